@@ -1,0 +1,108 @@
+/**
+ * What passes between the compiler and the runtime. The compiler is two functions, and their requests and results
+ * survive `v8.serialize`:
+ *
+ *   compileProgram: source and build options  ->  ProgramArtifact (portable IR and signatures)
+ *   compileKernel:  portable IR, a tier and launch facts  ->  KernelArtifact (object code for this CPU)
+ */
+import type { KernelSignature, Size3, SourceLocation } from "./signature.js";
+
+export interface ProgramRequest {
+  source: string;
+  /** The name under which diagnostics and line tables show the source. */
+  file: string;
+  /** The folder against which `file`, `#include "..."` and a relative `-I` are resolved. */
+  directory: string;
+  /** OpenCL build options, as one string. */
+  options: string;
+}
+
+export interface ProgramArtifact {
+  /** Portable IR: built-ins are linked in, and nothing is known of the launch. */
+  bitcode: Uint8Array;
+  kernels: KernelSignature[];
+  /** Warnings. */
+  log: string;
+  /** The text of each file that the source included, by absolute path. */
+  headers: Record<string, string>;
+}
+
+/** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
+export const TIERS = ["scalar", "quick", "tuned"] as const;
+export type Tier = (typeof TIERS)[number];
+
+/** Ids and buffer sizes below this keep every index exact in 32 bits, with room for the lanes of a block. */
+export const COMPACT_LIMIT = 2 ** 31 - 2 ** 27;
+
+/** What the code may assume. It must be run only on launches of which every stated fact holds. */
+export interface LaunchFacts {
+  /** Every buffer's size in bytes, and offset + global size in each dimension, is below `COMPACT_LIMIT`. */
+  compact: boolean;
+  dimensions?: number;
+  global?: Size3;
+  local?: Size3;
+  offset?: Size3;
+  /** Values of integer scalar parameters, by parameter index. */
+  integers?: Record<number, bigint>;
+  /** Sizes in bytes of `local` pointer parameters, by parameter index. */
+  localBytes?: Record<number, number>;
+  /** No buffer that the kernel writes overlaps another buffer argument. */
+  disjoint?: boolean;
+}
+
+export interface KernelRequest {
+  bitcode: Uint8Array;
+  kernel: KernelSignature;
+  tier: Tier;
+  facts: LaunchFacts;
+  /** Which of the tuned tier's candidates to make, from 0 (the cost model's choice) to `candidates` - 1. */
+  candidate?: number;
+  /** An LLVM CPU name, such as `x86-64-v3`, in place of the host's. */
+  cpu?: string;
+  /** Verify the IR and its source locations after every pass. */
+  verify?: boolean;
+  /** Also return the final IR or the assembly as `text`. */
+  emit?: "llvm" | "asm";
+}
+
+/** Something that the vectoriser did or declined to do. */
+export interface Remark {
+  kind: "scalar";
+  reason: string;
+  location?: SourceLocation;
+}
+
+/**
+ * The 64-bit fields of the launch block, by index. Sizes past `dimensions` are 1, and offsets 0. `itemArea` is the
+ * byte offset in scratch memory of `itemBytes` for each work-item of a group.
+ */
+export const LAUNCH_FIELDS = { dimensions: 0, global: 1, local: 4, offset: 7, groups: 10, itemArea: 13 } as const;
+export const LAUNCH_FIELD_COUNT = 14;
+
+/** Alignment of scratch memory, and of each area in it. */
+export const SCRATCH_ALIGNMENT = 128;
+
+/**
+ * Code for one kernel. Its entry point is
+ *
+ *   void entry(const uint64_t* launch, const void* arguments, void* scratch, uint64_t begin, uint64_t end)
+ *
+ * and runs the units `begin` to `end` - 1. A launch has ceil(global / unit) units in each dimension, which may run
+ * in any order on any thread. Each thread needs scratch memory of its own, in any state: first `scratchBytes`, then
+ * the `local` arguments and the item area wherever the launch says they are.
+ */
+export interface KernelArtifact {
+  /** A relocatable object with line tables. It may call `memcpy`, `memmove` and `memset`, and little else. */
+  object: Uint8Array;
+  entry: string;
+  /** The work-items in one unit: a work-group, or, where groups make no difference, a tile of the global range. */
+  unit: "group" | Size3;
+  scratchBytes: number;
+  itemBytes: number;
+  /** Work-items that run together, as lanes × vectors × rows. All are 1 in scalar code. */
+  block: { lanes: number; vectors: number; rows: number };
+  /** How many candidates the tuned tier has for these facts. They give the same bits; the runtime keeps the fastest. */
+  candidates: number;
+  remarks: Remark[];
+  text?: string;
+}

@@ -1,0 +1,58 @@
+/** What a kernel takes, as the runtime and the tools need to know it. All of it is plain, serialisable data. */
+
+export type ScalarName =
+  "bool" | "char" | "uchar" | "short" | "ushort" | "int" | "uint" | "long" | "ulong" | "half" | "float" | "double";
+
+export interface SourceLocation {
+  file: string;
+  line: number;
+  column: number;
+}
+
+export interface Field {
+  name: string;
+  offset: number;
+  type: DataType;
+}
+
+/** A type with its layout. `size` is in bytes and includes padding, so a `float3` has 16. */
+export type DataType = { size: number } & (
+  | { kind: "scalar"; scalar: ScalarName }
+  | { kind: "vector"; scalar: ScalarName; lanes: number }
+  | { kind: "array"; element: DataType; length: number }
+  | { kind: "struct" | "union"; name: string; fields: Field[] }
+  /** Bytes that have no host form: `void`, an incomplete struct, a pointer held in a struct. */
+  | { kind: "opaque"; name: string }
+);
+
+/**
+ * A kernel's arguments travel in one block of bytes, aligned to 128. At `offset` in it stands a value's own bytes, a
+ * buffer's 64-bit address, or for a `local` pointer a 64-bit byte offset into the thread's scratch memory.
+ */
+export type Parameter = {
+  name: string;
+  /** The type as the source spells it, without qualifiers: `float4*`. */
+  typeName: string;
+  qualifiers: ("const" | "restrict" | "volatile")[];
+  offset: number;
+} & (
+  | { kind: "value"; type: DataType }
+  | { kind: "buffer"; space: "global" | "constant"; element: DataType; written: boolean }
+  | { kind: "local"; element: DataType }
+);
+
+export interface KernelSignature {
+  name: string;
+  location: SourceLocation;
+  parameters: Parameter[];
+  /** Size of the argument block. */
+  argumentBytes: number;
+  /** From `reqd_work_group_size`. */
+  requiredLocalSize?: Size3;
+  /** Bytes of `local` variables that the kernel declares. */
+  localBytes: number;
+  /** Whether the kernel can tell how items are grouped: by a local or group id or size, a barrier or local memory. */
+  observesGroups: boolean;
+}
+
+export type Size3 = [x: number, y: number, z: number];
