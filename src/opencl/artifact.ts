@@ -5,6 +5,7 @@
  *   compileProgram: source and build options  ->  ProgramArtifact (portable IR and signatures)
  *   compileKernel:  portable IR, a tier and launch facts  ->  KernelArtifact (object code for this CPU)
  */
+import { TIERS } from "../support/options.js";
 import type { KernelSignature, Size3, SourceLocation } from "./signature.js";
 
 export interface ProgramRequest {
@@ -27,8 +28,7 @@ export interface ProgramArtifact {
   headers: Record<string, string>;
 }
 
-/** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
-export const TIERS = ["scalar", "quick", "tuned"] as const;
+export { TIERS };
 export type Tier = (typeof TIERS)[number];
 
 /** Ids and buffer sizes below this keep every index exact in 32 bits, with room for the lanes of a block. */

@@ -1,0 +1,54 @@
+/** The folders that glasscl keeps for each user, and the one way to build a file in them. */
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, parse } from "node:path";
+import { fileURLToPath } from "node:url";
+import { InputError } from "./errors.js";
+
+/** The root of this package, which holds `builtins/` and `native/`. */
+export const PACKAGE_ROOT = fileURLToPath(new URL("../../", import.meta.url));
+
+/**
+ * `kernels` is the default kernel cache, `built` holds what is built once (the thread pool, the built-in library), and
+ * `toolchain` holds an LLVM that `glasscl setup` installed without root.
+ */
+export function userFolder(name: "kernels" | "built" | "toolchain"): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "glasscl", name);
+}
+
+/** A hexadecimal digest of the parts. Their boundaries count: ["ab", "c"] and ["a", "bc"] differ. */
+export function contentKey(parts: Iterable<string | Uint8Array>): string {
+  const hash = createHash("sha256");
+  for (const part of parts) hash.update(`${Buffer.byteLength(part)}:`).update(part);
+  return hash.digest("hex").slice(0, 32);
+}
+
+/**
+ * Gives the path of a file that is a pure function of `inputs`, and has `build` write it if it is not there yet.
+ * Other processes see the whole file or none, so several may build it at once.
+ */
+export function buildOnce(
+  fileName: string,
+  inputs: Iterable<string | Uint8Array>,
+  build: (outputPath: string) => void,
+): string {
+  const folder = userFolder("built");
+  const { name, ext } = parse(fileName);
+  const path = join(folder, `${name}-${contentKey(inputs)}${ext}`);
+  if (existsSync(path)) return path;
+
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (cause) {
+    throw new InputError(`cannot create ${folder}; set XDG_CACHE_HOME to a folder that you can write`, { cause });
+  }
+  const partial = join(folder, `partial-${randomUUID()}${ext}`);
+  try {
+    build(partial);
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { force: true });
+  }
+  return path;
+}

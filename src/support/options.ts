@@ -1,0 +1,118 @@
+/**
+ * The one table of options. A row named `cacheDir` is the library's `{ cacheDir }`, the flag `--cache-dir`, the
+ * variable `GLASSCL_CACHE_DIR` and a line of docs/options.md. A value that is given beats the environment's, which
+ * beats the default.
+ */
+import { availableParallelism } from "node:os";
+import { InputError } from "./errors.js";
+import { userFolder } from "./folders.js";
+import { choice, integer, type OptionType, path, positiveNumber, size, text, toggle } from "./option-types.js";
+
+/** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
+export const TIERS = ["scalar", "quick", "tuned"] as const;
+
+export interface OptionRow<T = unknown> {
+  type: OptionType<T>;
+  help: string;
+  /** The default, in the words of the reference page. */
+  otherwise: string;
+  /** The default's value. Without one, the option may be undefined. */
+  fallback?: () => T;
+}
+
+export const OPTIONS = {
+  options: {
+    type: text("OPTIONS"),
+    help: 'OpenCL build options, such as "-D TILE=16 -I include"',
+    otherwise: "none",
+    fallback: () => "",
+  },
+  tier: {
+    type: choice(TIERS),
+    help: "force the plain reference code, the first launch's code or a hot kernel's code",
+    otherwise: "quick, then tuned once the kernel is hot",
+  },
+  threads: {
+    type: integer(1, 1024),
+    help: "how many threads run a launch",
+    otherwise: "one for each core",
+    fallback: availableParallelism,
+  },
+  timeout: {
+    type: positiveNumber("SECONDS"),
+    help: "stop a launch that runs longer than this",
+    otherwise: "no limit",
+  },
+  cpu: {
+    type: text("NAME"),
+    help: "generate code for this LLVM CPU, such as x86-64-v3",
+    otherwise: "this machine's",
+  },
+  verify: {
+    type: toggle,
+    help: "verify the IR and its source locations after every pass",
+    otherwise: "off",
+    fallback: () => false,
+  },
+  cacheDir: {
+    type: path("DIR"),
+    help: "where compiled kernels are kept",
+    otherwise: "$XDG_CACHE_HOME/glasscl/kernels, or else under ~/.cache",
+    fallback: () => userFolder("kernels"),
+  },
+  cacheSize: {
+    type: size,
+    help: "the most bytes that the kernel cache holds; 0 turns it off",
+    otherwise: "512M",
+    fallback: () => 512 * 2 ** 20,
+  },
+} satisfies Record<string, OptionRow>;
+
+type Table = typeof OPTIONS;
+export type OptionName = keyof Table;
+type ValueOf<Name extends OptionName> = Table[Name]["type"] extends OptionType<infer T> ? T : never;
+
+/** Options as a caller gives them. */
+export type Options = { [Name in OptionName]?: ValueOf<Name> };
+
+/** Options once the environment and the defaults have filled the gaps. */
+export type ResolvedOptions = {
+  [Name in OptionName]: ValueOf<Name> | (Table[Name] extends { fallback: unknown } ? never : undefined);
+};
+
+export const OPTION_NAMES = Object.keys(OPTIONS) as OptionName[];
+
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+export function variableOf(name: string): string {
+  return `GLASSCL_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`;
+}
+
+/** Reads a flag's or a variable's text. `origin` names it in an error. */
+export function parseOption<T>(type: OptionType<T>, written: string, origin: string): T {
+  return checkOption(type, type.parse(written), origin, JSON.stringify(written));
+}
+
+function checkOption<T>(type: OptionType<T>, value: unknown, origin: string, shown: string): T {
+  if (!type.accepts(value)) throw new InputError(`${origin} must be ${type.expected}, not ${shown}`);
+  return value;
+}
+
+/** Checks the given options and fills in the rest. A key that is not in the table is an error. */
+export function resolveOptions(given: Options = {}, environment = process.env): ResolvedOptions {
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(OPTIONS, name));
+  if (unknown) throw new InputError(`there is no option "${unknown}"; the options are ${OPTION_NAMES.join(", ")}`);
+
+  const resolve = (name: OptionName): unknown => {
+    const { type, fallback }: OptionRow = OPTIONS[name];
+    const value = given[name];
+    if (value !== undefined) {
+      return checkOption(type, value, `the option "${name}"`, typeof value === "string" ? `"${value}"` : String(value));
+    }
+    const written = environment[variableOf(name)];
+    return written ? parseOption(type, written, variableOf(name)) : fallback?.();
+  };
+  return Object.fromEntries(OPTION_NAMES.map((name) => [name, resolve(name)])) as ResolvedOptions;
+}
