@@ -1,0 +1,74 @@
+/**
+ * Runs clang on OpenCL C. It targets NVPTX whatever our own target is, because that keeps address spaces, passes
+ * vectors as they are and lays structs out as 64-bit hosts do. Calling `-cc1` saves the driver's time.
+ */
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { ProgramRequest } from "../../opencl/artifact.js";
+import { translateBuildOptions } from "../../opencl/build-options.js";
+import { EXTENSIONS, FEATURES } from "../../opencl/features.js";
+import { CompileError, InternalError } from "../../support/errors.js";
+import { findToolchain } from "../../support/toolchain.js";
+
+/** The flags that programs and the built-in library share, and so what makes them link. */
+export const LANGUAGE_FLAGS = [
+  ...["-cc1", "-triple", "nvptx64--", "-x", "cl", "-disable-free", "-nostdsysteminc", "-finclude-default-header"],
+  `-cl-ext=-all,${[...EXTENSIONS, ...FEATURES].map((name) => `+${name}`).join(",")}`,
+  ...["-U__NVPTX__", "-U__PTX__", "-D__OPENCL_VERSION__=300"],
+  // Kernels pun types freely, and must give the same result however hard they are optimised.
+  "-relaxed-aliasing",
+  "-cl-fp32-correctly-rounded-divide-sqrt",
+];
+
+const PROGRAM_FLAGS = [
+  ...["-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-ffp-contract=on", "-ferror-limit", "20"],
+  // -O2 runs no pass here. It keeps the bodies of `inline` functions, and marks the lifetimes of variables.
+  ...["-O2", "-disable-llvm-passes", "-disable-llvm-verifier"],
+  ...["-cl-kernel-arg-info", "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=."],
+  // -H lists each included file among the diagnostics, after a dot for each level.
+  "-H",
+];
+const INCLUDED_FILE = /^\.+ (.*)\n/gm;
+
+/** Gives the bitcode and the warnings, or throws the errors. */
+export function runClang(flags: string[], source: string): { bitcode: Buffer; log: string } {
+  const { clang } = findToolchain();
+  const result = spawnSync(clang, [...LANGUAGE_FLAGS, ...flags, "-emit-llvm-bc", "-o", "-", "-"], {
+    input: source,
+    // Clang looks for the headers of standard input in its working folder first, which must not shadow any.
+    cwd: "/",
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  if (result.status === null && result.signal === null) {
+    throw new InternalError(`cannot run ${clang}: ${result.error?.message}`);
+  }
+  const log = result.stderr.toString();
+  if (result.status === 0) return { bitcode: result.stdout, log };
+  const diagnostics = log.replace(INCLUDED_FILE, "").trimEnd();
+  if (result.status === 1) throw new CompileError(diagnostics);
+  throw new InternalError(`clang crashed (${result.signal ?? `status ${result.status}`})\n${diagnostics}`);
+}
+
+/** Makes text that arrives on standard input go by a file's name. JSON's escapes for a path are C's. */
+export function nameSource(source: string, file: string): string {
+  return `#line 1 ${JSON.stringify(file)}\n${source.replace(/^\uFEFF/, "")}`;
+}
+
+/** Compiles a user's program to unoptimised IR with full debug information. */
+export function parseProgram({ source, file, directory, options }: ProgramRequest) {
+  const flags = [
+    ...PROGRAM_FLAGS,
+    `-iquote${dirname(resolve(directory, file))}`,
+    ...translateBuildOptions(options, directory),
+    `-I${resolve(directory)}`,
+  ];
+  const { bitcode, log } = runClang(flags, nameSource(source, file));
+
+  const headers: Record<string, string> = {};
+  for (const [, escaped = ""] of log.matchAll(INCLUDED_FILE)) {
+    const path = resolve("/", escaped.replace(/\\(.)/g, "$1"));
+    headers[path] ??= readFileSync(path, "utf8");
+  }
+  return { bitcode, headers, log: log.replace(INCLUDED_FILE, "") };
+}
