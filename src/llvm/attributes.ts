@@ -1,0 +1,70 @@
+/** Attributes of functions, parameters and calls, and metadata on instructions. */
+import { assert } from "../support/errors.js";
+import { type Attribute, api, type Func, type Instruction, type Metadata, type Type, type Value } from "./api.js";
+import { isFunction, typeOf } from "./values.js";
+
+/** The function as a whole, its result, or a parameter by index. */
+export type Place = "function" | "result" | number;
+
+const indexOf = (place: Place): number => (place === "function" ? -1 : place === "result" ? 0 : place + 1);
+const contextOf = (value: Value) => api.GetTypeContext(typeOf(value));
+const bytes = Buffer.byteLength;
+
+function kindOf(name: string): number {
+  const kind = api.GetEnumAttributeKindForName(name, name.length);
+  assert(kind !== 0, `LLVM has an attribute named ${name}`);
+  return kind;
+}
+
+/** Adds one of LLVM's own attributes, with its number if it takes one, or a `"name"="text"` attribute. */
+export function addAttribute(owner: Func | Instruction, place: Place, name: string, value: number | string = 0): void {
+  const attribute =
+    typeof value === "string"
+      ? api.CreateStringAttribute(contextOf(owner), name, bytes(name), value, bytes(value))
+      : api.CreateEnumAttribute(contextOf(owner), kindOf(name), value);
+  (isFunction(owner) ? api.AddAttributeAtIndex : api.AddCallSiteAttribute)(owner, indexOf(place), attribute);
+}
+
+export function removeAttribute(owner: Func | Instruction, place: Place, name: string): void {
+  const remove = isFunction(owner) ? api.RemoveEnumAttributeAtIndex : api.RemoveCallSiteEnumAttribute;
+  remove(owner, indexOf(place), kindOf(name));
+}
+
+export const removeTextAttribute = (func: Func, name: string): void =>
+  api.RemoveStringAttributeAtIndex(func, indexOf("function"), name, bytes(name));
+
+const find = (func: Func, place: Place, name: string): Attribute | undefined =>
+  api.GetEnumAttributeAtIndex(func, indexOf(place), kindOf(name));
+
+export const hasAttribute = (func: Func, place: Place, name: string): boolean => find(func, place, name) !== undefined;
+
+export function attributeNumber(func: Func, place: Place, name: string): number | undefined {
+  const attribute = find(func, place, name);
+  return attribute && Number(api.GetEnumAttributeValue(attribute));
+}
+
+/** The type in an attribute such as `byval`. */
+export function attributeType(func: Func, place: Place, name: string): Type | undefined {
+  const attribute = find(func, place, name);
+  return attribute && api.GetTypeAttributeValue(attribute);
+}
+
+const metadataKind = (value: Value, name: string): number =>
+  api.GetMDKindIDInContext(contextOf(value), name, name.length);
+
+export function metadata(instruction: Instruction, name: string): Metadata | undefined {
+  const node = api.GetMetadata(instruction, metadataKind(instruction, name));
+  return node && api.ValueAsMetadata(node);
+}
+
+/** `undefined` removes it. */
+export function setMetadata(instruction: Instruction, name: string, node: Metadata | undefined): void {
+  api.SetMetadata(
+    instruction,
+    metadataKind(instruction, name),
+    node && api.MetadataAsValue(contextOf(instruction), node),
+  );
+}
+
+/** A constant as an element of a metadata node. */
+export const constantMetadata = (constant: Value): Metadata => api.ValueAsMetadata(constant);

@@ -1,0 +1,12 @@
+/** The typed IR layer, which passes and plug-ins are written against. */
+export type { Block, Func, Global, Instruction, Metadata, Type, Value } from "./api.js";
+export * from "./attributes.js";
+export * from "./builder.js";
+export * from "./functions.js";
+export * from "./instructions.js";
+export * from "./locations.js";
+export * from "./machine.js";
+export { Context, Module } from "./module.js";
+export * from "./surgery.js";
+export * from "./types.js";
+export * from "./values.js";

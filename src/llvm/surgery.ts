@@ -1,0 +1,83 @@
+/** Changes to the control-flow graph that LLVM's C API lacks: splitting and copying blocks. */
+import type { Block, Func, Instruction, Value } from "./api.js";
+import type { Builder } from "./builder.js";
+import {
+  appendBlock,
+  blockName,
+  blockValue,
+  functionOf,
+  instructions,
+  moveBlockAfter,
+  phis,
+  successors,
+} from "./functions.js";
+import { addIncoming, blockOf, type Incoming, incoming, opcode, replace } from "./instructions.js";
+import { nearestLocation } from "./locations.js";
+import { nameOf, operands, setOperand, typeOf } from "./values.js";
+
+/** Changes or drops the entries of a block's phis. The C API cannot edit one, so each is built again. */
+export function editPhis(builder: Builder, block: Block, edit: (entry: Incoming) => Incoming | undefined): void {
+  for (const phi of phis(block)) {
+    const edited = builder.before(phi).phi(typeOf(phi), nameOf(phi));
+    for (const entry of incoming(phi).map(edit)) if (entry) addIncoming(edited, entry.value, entry.block);
+    replace(phi, edited);
+  }
+}
+
+/**
+ * Moves an instruction and all after it to a new block, which is returned. The old block is left without a terminator,
+ * and the builder at its end. Phis in the successors are replaced, so handles to them go stale.
+ */
+export function splitBefore(builder: Builder, instruction: Instruction, name = ""): Block {
+  const head = blockOf(instruction);
+  const location = nearestLocation(instruction);
+  const tail = appendBlock(functionOf(head), name);
+  moveBlockAfter(tail, head);
+  const all = instructions(head);
+  builder.atEnd(tail, location);
+  for (const moved of all.slice(all.indexOf(instruction))) builder.move(moved);
+  for (const successor of new Set(successors(tail))) {
+    editPhis(builder, successor, ({ value, block }) => ({ value, block: block === head ? tail : block }));
+  }
+  builder.atEnd(head, location);
+  return tail;
+}
+
+/**
+ * Copies blocks to the end of a function. `copies` gives the values that stand for others, and gains each copied
+ * instruction. Phis keep only their entries from copied blocks.
+ */
+export function copyBlocks(
+  builder: Builder,
+  originals: readonly Block[],
+  target: Func,
+  copies: Map<Value, Value>,
+): Map<Block, Block> {
+  const copiedBlocks = new Map(originals.map((block) => [block, appendBlock(target, blockName(block))]));
+  const pairs: [original: Instruction, copy: Instruction][] = [];
+  for (const [block, copiedBlock] of copiedBlocks) {
+    copies.set(blockValue(block), blockValue(copiedBlock));
+    builder.atEnd(copiedBlock);
+    for (const original of instructions(block)) {
+      builder.locate(nearestLocation(original));
+      const copy =
+        opcode(original) === "phi" ? builder.phi(typeOf(original), nameOf(original)) : builder.copy(original);
+      copies.set(original, copy);
+      pairs.push([original, copy]);
+    }
+  }
+  for (const [original, copy] of pairs) {
+    if (opcode(original) === "phi") {
+      for (const { value, block } of incoming(original)) {
+        const from = copiedBlocks.get(block);
+        if (from) addIncoming(copy, copies.get(value) ?? value, from);
+      }
+    } else {
+      for (const [index, value] of operands(original).entries()) {
+        const replacement = copies.get(value);
+        if (replacement) setOperand(copy, index, replacement);
+      }
+    }
+  }
+  return copiedBlocks;
+}
