@@ -26,3 +26,10 @@ BUILTIN size_t get_global_linear_id(void) {
 
 BUILTIN void barrier(cl_mem_fence_flags flags) { __glasscl_barrier(flags); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __glasscl_barrier(flags); }
+
+BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
+  bool beyond_group = scope == memory_scope_device || scope == memory_scope_all_devices;
+  if (beyond_group) atomic_work_item_fence(flags, memory_order_release, memory_scope_all_devices);
+  __glasscl_barrier(flags);
+  if (beyond_group) atomic_work_item_fence(flags, memory_order_acquire, memory_scope_all_devices);
+}

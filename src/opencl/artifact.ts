@@ -16,6 +16,12 @@ export interface ProgramRequest {
   directory: string;
   /** OpenCL build options, as one string. */
   options: string;
+  /** The text of files by absolute path, which stand in for what is on disk, if anything is. */
+  headers?: Record<string, string>;
+  /** More translation units of the same program. */
+  linkWith?: ProgramRequest[];
+  /** Only check the source, which may call functions that it does not define. The artifact has no code or kernels. */
+  syntaxOnly?: boolean;
 }
 
 export interface ProgramArtifact {

@@ -43,6 +43,11 @@ function splitWords(options: string): string[] {
   }
 }
 
+/** The absolute paths of the folders that the options add to the search for headers. */
+export function includeFolders(options: string, directory: string): string[] {
+  return translateBuildOptions(options, directory).flatMap((flag) => (flag.startsWith("-I") ? [flag.slice(2)] : []));
+}
+
 /** Gives clang's flags for the options, which are split into words as a shell would split them. */
 export function translateBuildOptions(options: string, directory: string): string[] {
   const words = splitWords(options);

@@ -3,8 +3,9 @@
  * vectors as they are and lays structs out as 64-bit hosts do. Calling `-cc1` saves the driver's time.
  */
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { translateBuildOptions } from "../../opencl/build-options.js";
 import { EXTENSIONS, FEATURES } from "../../opencl/features.js";
@@ -18,6 +19,8 @@ export const LANGUAGE_FLAGS = [
   ...["-U__NVPTX__", "-U__PTX__", "-D__OPENCL_VERSION__=300"],
   // Kernels pun types freely, and must give the same result however hard they are optimised.
   "-relaxed-aliasing",
+  // Passing a vector of which some lanes were never set must not make a kernel undefined.
+  "-no-enable-noundef-analysis",
   "-cl-fp32-correctly-rounded-divide-sqrt",
 ];
 
@@ -55,20 +58,37 @@ export function nameSource(source: string, file: string): string {
   return `#line 1 ${JSON.stringify(file)}\n${source.replace(/^\uFEFF/, "")}`;
 }
 
+/** Gives `run` the flags under which clang sees files that need not be on disk. */
+function withOverlay<T>(files: Record<string, string>, run: (flags: string[]) => T): T {
+  if (Object.keys(files).length === 0) return run([]);
+  const folder = mkdtempSync(join(tmpdir(), "glasscl-"));
+  try {
+    const roots = Object.entries(files).map(([name, text], index) => {
+      writeFileSync(join(folder, `${index}`), text);
+      return { type: "file", name, "external-contents": join(folder, `${index}`) };
+    });
+    const overlay = join(folder, "overlay.json");
+    writeFileSync(overlay, JSON.stringify({ version: 0, "use-external-names": false, roots }));
+    return run(["-ivfsoverlay", overlay]);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
 /** Compiles a user's program to unoptimised IR with full debug information. */
-export function parseProgram({ source, file, directory, options }: ProgramRequest) {
+export function parseProgram({ source, file, directory, options, headers: given = {} }: ProgramRequest) {
   const flags = [
     ...PROGRAM_FLAGS,
     `-iquote${dirname(resolve(directory, file))}`,
     ...translateBuildOptions(options, directory),
     `-I${resolve(directory)}`,
   ];
-  const { bitcode, log } = runClang(flags, nameSource(source, file));
+  const { bitcode, log } = withOverlay(given, (more) => runClang([...flags, ...more], nameSource(source, file)));
 
   const headers: Record<string, string> = {};
   for (const [, escaped = ""] of log.matchAll(INCLUDED_FILE)) {
     const path = resolve("/", escaped.replace(/\\(.)/g, "$1"));
-    headers[path] ??= readFileSync(path, "utf8");
+    headers[path] ??= given[path] ?? readFileSync(path, "utf8");
   }
   return { bitcode, headers, log: log.replace(INCLUDED_FILE, "") };
 }

@@ -1,0 +1,121 @@
+/** Reads a kernel's signature from clang's metadata, and the layouts of its types from debug information. */
+import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
+import type { DataType, Field, KernelSignature, Parameter, ScalarName, Size3 } from "../../opencl/signature.js";
+import { present } from "../../support/errors.js";
+import { refuse } from "./refuse.js";
+
+const SCALAR_NAMES: Record<string, ScalarName> = {
+  _Bool: "bool",
+  bool: "bool",
+  char: "char",
+  "signed char": "char",
+  "unsigned char": "uchar",
+  short: "short",
+  "unsigned short": "ushort",
+  int: "int",
+  "unsigned int": "uint",
+  long: "long",
+  "unsigned long": "ulong",
+  half: "half",
+  float: "float",
+  double: "double",
+};
+
+/** `alias` is the nearest typedef, which names a struct that has no name of its own. */
+function describe(type: ir.DebugType | undefined, alias = ""): DataType {
+  if (!type) return { kind: "opaque", name: "void", size: 1 };
+  const { kind, name, size } = type;
+  switch (kind) {
+    case "alias":
+    case "member":
+    case "enum":
+      return describe(type.base, kind === "alias" && name ? name : alias);
+    case "basic": {
+      const scalar = SCALAR_NAMES[name];
+      return scalar ? { kind: "scalar", scalar, size } : { kind: "opaque", name, size };
+    }
+    case "vector": {
+      const element = describe(type.base);
+      if (element.kind !== "scalar") return { kind: "opaque", name: alias, size };
+      return { kind, scalar: element.scalar, lanes: present(type.lengths[0]), size };
+    }
+    case "array":
+      return type.lengths.reduceRight<DataType>(
+        (element, length) => ({ kind, element, length, size: element.size * length }),
+        describe(type.base),
+      );
+    case "struct":
+    case "union":
+      return { kind, name: name || alias, fields: fieldsOf(type), size };
+    case "pointer":
+      return { kind: "opaque", name: alias || "pointer", size };
+    case "incomplete":
+      return { kind: "opaque", name, size: 1 };
+  }
+}
+
+/** The fields of an anonymous member count as its parent's, as they do in C. */
+function fieldsOf(struct: ir.DebugType): Field[] {
+  return struct.members.flatMap((member) => {
+    const { name, offset } = member;
+    const type = describe(member);
+    if (name || !("fields" in type)) return [{ name, offset, type }];
+    return type.fields.map((field) => ({ ...field, offset: offset + field.offset }));
+  });
+}
+
+function targetOf(pointer: ir.DebugType): DataType {
+  return pointer.kind === "pointer" ? describe(pointer.base) : targetOf(present(pointer.base));
+}
+
+const POINTER_BYTES = 8;
+const LARGEST_ALIGNMENT = 128;
+
+export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): KernelSignature {
+  const { context } = module;
+  const list = (name: string) => ir.attachedList(context, stub, name);
+  const [names, typeNames, qualifiers] = ["name", "type", "type_qual"].map((part) => list(`kernel_arg_${part}`));
+  const types = ir.DebugType.ofParameters(context, body);
+  const location = ir.describeLocation(present(ir.functionLocation(body), "a kernel's line"));
+
+  let argumentBytes = 0;
+  const place = (size: number) => {
+    // A size is a multiple of its type's alignment, so its lowest bit is alignment enough.
+    const alignment = Math.min(size & -size, LARGEST_ALIGNMENT) || 1;
+    const offset = Math.ceil(argumentBytes / alignment) * alignment;
+    argumentBytes = offset + size;
+    return offset;
+  };
+
+  const parameters = ir.parameters(body).map((value, index): Parameter => {
+    const source = present(types[index], "a parameter's type");
+    const common = {
+      name: present(names?.[index]),
+      typeName: present(typeNames?.[index]),
+      qualifiers: (["const", "restrict", "volatile"] as const).filter((word) => qualifiers?.[index]?.includes(word)),
+    };
+    if (!ir.isPointer(ir.typeOf(value)) || ir.hasAttribute(body, index, "byval")) {
+      const type = describe(source);
+      return { ...common, offset: place(type.size), kind: "value", type };
+    }
+    if (!common.typeName.includes("*") && targetOf(source).kind === "opaque") {
+      refuse(location, `the parameter '${common.name}' has the type ${common.typeName}, which is not supported`);
+    }
+    const pointer = { ...common, offset: place(POINTER_BYTES), element: targetOf(source) };
+    const space = ir.addressSpace(ir.typeOf(value));
+    if (space === ADDRESS_SPACES.local) return { ...pointer, kind: "local" };
+    return { ...pointer, kind: "buffer", space: space === ADDRESS_SPACES.constant ? "constant" : "global", written: true };
+  });
+
+  const requiredLocalSize = list("reqd_work_group_size")?.map(Number) as Size3 | undefined;
+  return {
+    name: ir.nameOf(stub),
+    location,
+    parameters,
+    argumentBytes,
+    ...(requiredLocalSize && { requiredLocalSize }),
+    localBytes: 0,
+    observesGroups: true,
+  };
+}

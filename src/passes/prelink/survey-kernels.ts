@@ -1,0 +1,37 @@
+/** Completes each signature with what only the linked code shows: its local memory, its writes and its use of groups. */
+import { CallGraph, enclosingFunction, instructionsUsing } from "../../analysis/call-graph.js";
+import { mayWriteThrough } from "../../analysis/may-write.js";
+import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { present } from "../../support/errors.js";
+import type { ProgramState } from "./state.js";
+
+const GROUP_PRIMITIVE = /^__glasscl_(local_id|group_id|local_size|enqueued_local_size|num_groups|barrier)$/;
+
+export function surveyKernels({ module, kernels }: ProgramState): void {
+  const graph = new CallGraph();
+  const localVariables = module
+    .globals()
+    .filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local)
+    .map((global) => ({
+      bytes: module.sizeOf(ir.valueType(global)),
+      users: instructionsUsing(global).map(enclosingFunction),
+    }));
+
+  for (const [kernel, signature] of kernels) {
+    const reached = graph.reachedFrom(kernel);
+    signature.localBytes = localVariables
+      .filter(({ users }) => users.some((user) => reached.has(user)))
+      .reduce((sum, { bytes }) => sum + bytes, 0);
+    signature.observesGroups =
+      signature.localBytes > 0 ||
+      signature.parameters.some(({ kind }) => kind === "local") ||
+      [...reached].some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)));
+
+    const values = ir.parameters(kernel);
+    for (const [index, parameter] of signature.parameters.entries()) {
+      if (parameter.kind !== "buffer") continue;
+      parameter.written = parameter.space === "global" && mayWriteThrough(present(values[index]));
+    }
+  }
+}
