@@ -25,7 +25,9 @@ function declarations(version) {
 
 for (const version of ["CL1.2", "CL3.0"]) {
   test(`every overload of ${version} links`, () => {
-    const all = declarations(version).filter(({ name, types }) => !types.some((type) => /image|sampler/.test(type)) && name !== "get_fence");
+    const all = declarations(version).filter(
+      ({ name, types }) => !types.some((type) => /image|sampler/.test(type)) && name !== "get_fence",
+    );
     assert.ok(all.length > 10_000, `only ${all.length} declarations were found`);
     // Each type has one variable, whose value is of no account.
     const types = [...new Set(all.flatMap((overload) => overload.types))];

@@ -2,6 +2,7 @@
 export type { Block, Func, Global, Instruction, Metadata, Type, Value } from "./api.js";
 export * from "./attributes.js";
 export * from "./builder.js";
+export * from "./debug-info.js";
 export * from "./functions.js";
 export * from "./instructions.js";
 export * from "./locations.js";

@@ -79,7 +79,9 @@ function buildIndex(sources: Map<string, string>, recipe: string[]): Index {
 
   for (const [file, source] of sources) {
     if (extname(file) !== ".cl") continue;
-    const headers = [...sources].filter(([name]) => extname(name) !== ".cl" && [".", dirname(file)].includes(dirname(name)));
+    const headers = [...sources].filter(
+      ([name]) => extname(name) !== ".cl" && [".", dirname(file)].includes(dirname(name)),
+    );
     const inputs = [...recipe, source, ...headers.flat()];
     add(buildOnce(`${basename(file, ".cl")}.bc`, inputs, (output) => compileUnit(context, file, source, output)));
   }

@@ -105,7 +105,12 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
     const pointer = { ...common, offset: place(POINTER_BYTES), element: targetOf(source) };
     const space = ir.addressSpace(ir.typeOf(value));
     if (space === ADDRESS_SPACES.local) return { ...pointer, kind: "local" };
-    return { ...pointer, kind: "buffer", space: space === ADDRESS_SPACES.constant ? "constant" : "global", written: true };
+    return {
+      ...pointer,
+      kind: "buffer",
+      space: space === ADDRESS_SPACES.constant ? "constant" : "global",
+      written: true,
+    };
   });
 
   const requiredLocalSize = list("reqd_work_group_size")?.map(Number) as Size3 | undefined;
