@@ -6,6 +6,7 @@
  */
 import * as ir from "../llvm/index.js";
 import type { ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
+import { relaxesMath } from "../opencl/build-options.js";
 import type { Pass } from "../passes/pass.js";
 import { checkProgram } from "../passes/prelink/check-program.js";
 import { dropTargetAttributes, findKernels, internalise } from "../passes/prelink/find-kernels.js";
@@ -27,9 +28,15 @@ function targetHost({ module }: ProgramState): void {
   module.setTarget(machine);
 }
 
+/** Fast-math flags survive only in a kernel that has this attribute. */
+function markRelaxedMath({ kernels }: ProgramState): void {
+  for (const kernel of kernels.keys()) ir.addAttribute(kernel, "function", "glasscl-relaxed-math", "true");
+}
+
 const PROGRAM_PASSES: Pass<ProgramState>[] = [
   // Signatures are read from full debug information, before it is cut.
   { name: "find-kernels", run: findKernels },
+  { name: "mark-relaxed-math", when: ({ request }) => relaxesMath(request.options), run: markRelaxedMath },
   // An internal function cannot stand in for a built-in of the same name that the library calls.
   { name: "internalise", run: internalise },
   { name: "drop-target-attributes", run: ({ module }) => dropTargetAttributes(module) },
@@ -56,7 +63,7 @@ export function compileProgram(
   using context = new ir.Context();
   using module = linkUnits(context, units);
   using builder = new ir.Builder(module);
-  const state: ProgramState = { module, builder, hooks: CPU_HOOKS, kernels: new Map() };
+  const state: ProgramState = { module, builder, request, hooks: CPU_HOOKS, kernels: new Map() };
   runPipeline(PROGRAM_PASSES, state, { ...settings, subject: request.file });
   return { bitcode: module.toBitcode(), kernels: [...state.kernels.values()], log, headers };
 }

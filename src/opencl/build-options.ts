@@ -43,6 +43,9 @@ function splitWords(options: string): string[] {
   }
 }
 
+/** Whether the options let results depend on how the code is optimised. */
+export const relaxesMath = (options: string): boolean => splitWords(options).includes("-cl-fast-relaxed-math");
+
 /** The absolute paths of the folders that the options add to the search for headers. */
 export function includeFolders(options: string, directory: string): string[] {
   return translateBuildOptions(options, directory).flatMap((flag) => (flag.startsWith("-I") ? [flag.slice(2)] : []));
