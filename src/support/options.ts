@@ -32,6 +32,11 @@ export const OPTIONS = {
     help: "force the plain reference code, the first launch's code or a hot kernel's code",
     otherwise: "quick, then tuned once the kernel is hot",
   },
+  candidate: {
+    type: integer(0, 63),
+    help: "with the tuned tier forced, which of its candidates to run",
+    otherwise: "0, the cost model's choice",
+  },
   threads: {
     type: integer(1, 1024),
     help: "how many threads run a launch",

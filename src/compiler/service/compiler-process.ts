@@ -1,0 +1,109 @@
+/** One child process that compiles, as its parent sees it. It never keeps the parent alive unless someone awaits it. */
+import { type ChildProcess, spawn } from "node:child_process";
+import { constants } from "node:os";
+import { fileURLToPath } from "node:url";
+import koffi from "koffi";
+import { CompileError, InputError, InternalError, present } from "../../support/errors.js";
+import { checked, createMemoryFile, isReadable, libc, SYSTEM } from "../../support/libc.js";
+import {
+  type Answer,
+  type Channel,
+  type Question,
+  readFrom,
+  receiveMessage,
+  sendMessage,
+  type TaskName,
+  type Tasks,
+} from "./protocol.js";
+
+export type Outcome<Result = Tasks[TaskName]["result"]> = { result: Result } | { error: Error };
+
+/** LLVM keeps some of what it allocates, so a process that has grown past this is replaced. */
+const RETIREMENT_BYTES = 768 * 2 ** 20;
+
+const ERRORS = [CompileError, InputError];
+
+export class CompilerProcess {
+  readonly #child: ChildProcess;
+  readonly #channel: Channel;
+  readonly #watcher: ReturnType<typeof koffi.node.poll>;
+  /** Holds what the process prints, which belongs in the error if it crashes. */
+  readonly #output = createMemoryFile();
+  #outputRead = 0;
+  #ended = false;
+
+  /** `onReadable` is called from the event loop when there is an answer, or the process has died. */
+  constructor(onReadable: () => void) {
+    const ends = new Int32Array(2);
+    checked(libc.socketpair(SYSTEM.AF_UNIX, SYSTEM.SOCK_STREAM_CLOEXEC, 0, ends), "start the compiler");
+    const [socket, childSocket] = [present(ends[0]), present(ends[1])];
+    this.#channel = { socket, mailbox: createMemoryFile() };
+    // The parent's own flags and extra certificates would only slow the child down, or open a second debugger.
+    const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
+    this.#child = spawn(process.execPath, [fileURLToPath(new URL("child.js", import.meta.url))], {
+      stdio: ["ignore", this.#output, this.#output, childSocket, this.#channel.mailbox],
+      env,
+    });
+    // A failure to start shows as a closed socket.
+    this.#child.on("error", () => {}).unref();
+    libc.close(childSocket);
+    this.#watcher = koffi.node.poll(socket, { readable: true }, onReadable);
+    this.#watcher.unref();
+    // A worker thread's descriptors would outlive it.
+    process.once("exit", this.end);
+  }
+
+  get ended(): boolean {
+    return this.#ended;
+  }
+
+  keepParentAlive(keep: boolean): void {
+    if (keep) this.#watcher.ref();
+    else this.#watcher.unref();
+  }
+
+  ask(question: Question): void {
+    sendMessage(this.#channel, question);
+  }
+
+  /** Waits up to `milliseconds` (-1: without limit) for the answer. */
+  receive(milliseconds: number): Outcome | undefined {
+    if (!isReadable(this.#channel.socket, milliseconds)) return undefined;
+    const answer = receiveMessage<Answer>(this.#channel);
+    const printed = readFrom(this.#output, this.#outputRead);
+    this.#outputRead += printed.length;
+    if (!answer) {
+      const error = new InternalError(`the compiler crashed (${this.#causeOfDeath()})\n${printed}`.trimEnd());
+      this.end();
+      return { error };
+    }
+    if (printed.length > 0) process.stderr.write(printed);
+    // After a broken invariant, nothing in the process can be trusted.
+    if (answer.residentBytes > RETIREMENT_BYTES || ("error" in answer && answer.error.name === InternalError.name)) {
+      this.end();
+    }
+    if ("result" in answer) return answer;
+    const Class = ERRORS.find(({ name }) => name === answer.error.name) ?? InternalError;
+    return { error: new Class(answer.error.message) };
+  }
+
+  readonly end = (): void => {
+    process.off("exit", this.end);
+    this.#ended = true;
+    this.#watcher.close();
+    this.#child.kill("SIGKILL");
+    for (const descriptor of [this.#channel.socket, this.#channel.mailbox, this.#output]) libc.close(descriptor);
+  };
+
+  /** A synchronous caller cannot wait for Node's `exit` event, so this reads the status and leaves it for Node. */
+  #causeOfDeath(): string {
+    const { pid, signalCode, exitCode } = this.#child;
+    if (pid === undefined) return "it could not be started";
+    if (signalCode !== null || exitCode !== null) return signalCode ?? `exit status ${exitCode}`;
+    const info = new Int32Array(32);
+    libc.waitid(SYSTEM.P_PID, pid, info, SYSTEM.WEXITED_NOWAIT);
+    const [, , code, , , , status] = info;
+    const signal = Object.entries(constants.signals).find(([, number]) => number === status);
+    return code !== SYSTEM.CLD_EXITED && signal ? signal[0] : `exit status ${status}`;
+  }
+}

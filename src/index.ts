@@ -1,0 +1,13 @@
+/** The library. docs/library.md is its manual. */
+export { startCompiler } from "./compiler/service/scheduler.js";
+export type { Remark, Tier } from "./opencl/artifact.js";
+export type { DataType, KernelSignature, Parameter } from "./opencl/signature.js";
+export type { Argument, Arguments, LocalSize } from "./runtime/arguments.js";
+export type { RunOptions, RunReport } from "./runtime/cpu/cpu-kernel.js";
+export type { Range } from "./runtime/geometry.js";
+export type { Kernel } from "./runtime/kernel.js";
+export { allocate, release } from "./runtime/memory.js";
+export type { CompileOptions, KernelOptions, Program } from "./runtime/program.js";
+export { compile, compileSync, loadProgram, loadProgramSync } from "./runtime/program.js";
+export { CompileError, GlassclError, InputError, InternalError, KernelError } from "./support/errors.js";
+export type { Options } from "./support/options.js";

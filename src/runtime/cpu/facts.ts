@@ -1,0 +1,90 @@
+/** The facts that code can be specialised on: how each is read from a launch, and stated to the compiler. */
+import { COMPACT_LIMIT, type LaunchFacts } from "../../opencl/artifact.js";
+import type { KernelSignature, Parameter, ScalarName } from "../../opencl/signature.js";
+import { present } from "../../support/errors.js";
+import type { Launch } from "../launch.js";
+
+/** Two launches agree on a fact if its values are `===`. */
+export type FactValue = number | bigint | boolean | string;
+
+export interface Fact {
+  read(launch: Launch): FactValue;
+  state(facts: LaunchFacts, launch: Launch): void;
+}
+
+const INTEGER_READERS: Partial<Record<ScalarName, (view: DataView, offset: number) => number | bigint>> = {
+  char: (view, offset) => view.getInt8(offset),
+  uchar: (view, offset) => view.getUint8(offset),
+  short: (view, offset) => view.getInt16(offset, true),
+  ushort: (view, offset) => view.getUint16(offset, true),
+  int: (view, offset) => view.getInt32(offset, true),
+  uint: (view, offset) => view.getUint32(offset, true),
+  long: (view, offset) => view.getBigInt64(offset, true),
+  ulong: (view, offset) => view.getBigUint64(offset, true),
+};
+
+export function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
+  for (const { extent } of block.slots) if (extent.bytes >= COMPACT_LIMIT) return false;
+  return Math.max(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2]) < COMPACT_LIMIT;
+}
+
+function isDisjoint({ arguments: { slots } }: Launch): boolean {
+  for (const { parameter, extent: written } of slots) {
+    if (parameter.kind !== "buffer" || !parameter.written) continue;
+    for (const { parameter: other, extent } of slots) {
+      if (other === parameter || other.kind !== "buffer") continue;
+      if (written.start < extent.start + extent.bytes && extent.start < written.start + written.bytes) return false;
+    }
+  }
+  return true;
+}
+
+function launchFact<Name extends keyof LaunchFacts>(
+  name: Name,
+  value: (launch: Launch) => LaunchFacts[Name],
+  read: Fact["read"],
+): Fact {
+  return {
+    read,
+    state(facts, launch) {
+      facts[name] = value(launch);
+    },
+  };
+}
+
+const dimensionsOf = ({ geometry }: Launch) => geometry.dimensions;
+
+const LAUNCH_FACTS: Fact[] = [
+  launchFact("dimensions", dimensionsOf, dimensionsOf),
+  launchFact("disjoint", isDisjoint, isDisjoint),
+  ...(["global", "local", "offset"] as const).map((name) =>
+    launchFact(
+      name,
+      ({ geometry }) => geometry[name],
+      ({ geometry }) => geometry.keys[name],
+    ),
+  ),
+];
+
+function parameterFacts(parameter: Parameter, index: number): Fact[] {
+  if (parameter.kind === "local") {
+    const read = (launch: Launch) => present(launch.arguments.slots[index]).extent.bytes;
+    const state: Fact["state"] = (facts, launch) => {
+      facts.localBytes = { ...facts.localBytes, [index]: read(launch) };
+    };
+    return [{ read, state }];
+  }
+  const reader =
+    parameter.kind === "value" && parameter.type.kind === "scalar" && INTEGER_READERS[parameter.type.scalar];
+  if (!reader) return [];
+  const read = (launch: Launch) => reader(launch.arguments.view, parameter.offset);
+  const state: Fact["state"] = (facts, launch) => {
+    facts.integers = { ...facts.integers, [index]: BigInt(read(launch)) };
+  };
+  return [{ read, state }];
+}
+
+/** All but `compact`, which every tier states. */
+export function factsOf(kernel: KernelSignature): Fact[] {
+  return [...LAUNCH_FACTS, ...kernel.parameters.flatMap(parameterFacts)];
+}

@@ -1,0 +1,80 @@
+/** Says why a launch did not finish, and at which line of the source. */
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { findSymbolOffset } from "../../llvm/jit.js";
+import { KernelError, present } from "../../support/errors.js";
+import { createMemoryFile, libc } from "../../support/libc.js";
+import { findToolchain } from "../../support/toolchain.js";
+import type { Launch } from "../launch.js";
+import type { Code } from "./code.js";
+import type { JobResult, Status } from "./pool.js";
+
+interface SymbolizerFrame {
+  FileName: string;
+  Line: number;
+}
+
+/** An address this close to a buffer was most likely meant to be in it. */
+const NEAR_BYTES = 2 ** 20;
+
+/** Instructions that belong to no line, as merged ones do, take that of the nearest one before them. */
+const LOOK_BACK_BYTES = 64;
+
+function symbolize({ artifact }: Code, distance: number): string | undefined {
+  const offset = findSymbolOffset(artifact.object, artifact.entry) + distance;
+  if (offset < 0 || offset >= artifact.object.length) return undefined;
+  const offsets = Array.from({ length: Math.min(offset + 1, LOOK_BACK_BYTES) }, (_, back) => `${offset - back}`);
+  const file = createMemoryFile();
+  writeFileSync(file, artifact.object);
+  const { status, stdout } = spawnSync(
+    join(findToolchain().binDirectory, "llvm-symbolizer"),
+    ["--obj=/dev/fd/3", "--output-style=JSON", "--relativenames", "--no-debuginfod", ...offsets],
+    { stdio: ["ignore", "pipe", "ignore", file], encoding: "utf8", env: {} },
+  );
+  libc.close(file);
+  const answers: { Symbol?: SymbolizerFrame[] }[] = status === 0 ? JSON.parse(stdout) : [];
+  const frame = answers.flatMap((answer) => answer.Symbol ?? []).find(({ Line }) => Line > 0);
+  return frame && `${frame.FileName}:${frame.Line}`;
+}
+
+const knownPlaces = new WeakMap<Code, Map<number, string | undefined>>();
+
+function findPlace(code: Code, pc: number): string | undefined {
+  const places = knownPlaces.get(code) ?? new Map<number, string | undefined>();
+  knownPlaces.set(code, places);
+  if (!places.has(pc)) places.set(pc, symbolize(code, pc - code.address));
+  return places.get(pc);
+}
+
+function describeAddress(address: number, { arguments: block }: Launch): string {
+  const [nearest] = block.slots
+    .filter(({ parameter, extent }) => parameter.kind === "buffer" && extent.bytes > 0)
+    .map(({ parameter, extent: { start, bytes } }) => ({
+      distance: Math.max(start - address, address - start - bytes),
+      text: `byte ${address - start} of "${parameter.name}", which has ${bytes} bytes`,
+    }))
+    .sort((a, b) => a.distance - b.distance);
+  if (nearest && nearest.distance < NEAR_BYTES) return nearest.text;
+  // The processor names no address when it is not even a possible one.
+  return address === 0 ? "a null or wild pointer" : `address 0x${address.toString(16)}`;
+}
+
+export function faultError(code: Code, launch: Launch, result: JobResult, cause?: unknown): KernelError {
+  const { address, pc, caller } = present(result.stop);
+  const seconds = `${result.seconds.toPrecision(3)} s`;
+  const events: Record<Status, () => string> = {
+    done: () => "finished",
+    "bad address": () => `touched invalid memory: ${describeAddress(address, launch)}`,
+    "stack overflow": () => "overflowed its stack",
+    trap: () => "reached an instruction that cannot run, as undefined behaviour or code for another CPU can cause",
+    "timed out": () => `timed out after ${seconds}`,
+    interrupted: () => `was interrupted after ${seconds}`,
+    aborted: () => `was aborted after ${seconds}`,
+    "no memory": () => "could not get memory for its stack and its local and private variables",
+  };
+  const { name, location } = code.request.kernel;
+  // A return address is that of the instruction after the call.
+  const place = findPlace(code, pc) ?? findPlace(code, caller - 1) ?? `${location.file}:${location.line}`;
+  return new KernelError(`${place}: kernel ${name} ${events[result.status]()}`, cause === undefined ? {} : { cause });
+}

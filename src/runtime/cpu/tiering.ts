@@ -1,0 +1,162 @@
+/**
+ * Decides when a kernel gets tuned code, and on which facts. A fact is worth stating once its value has come twice,
+ * and until it has had too many values: so a few recurring shapes each get their own code, and a counter gets none.
+ */
+import type { CacheOptions } from "../../compiler/service/disk-cache.js";
+import type { KernelRequest } from "../../opencl/artifact.js";
+import type { Launch } from "../launch.js";
+import { type Fact, type FactValue, isCompact } from "./facts.js";
+import { Tournament } from "./tournament.js";
+
+/** A kernel is hot after this much time, or this many launches, on code that could be better. */
+const HOT_SECONDS = 0.005;
+const HOT_LAUNCHES = 500;
+
+const MOST_VALUES = 4;
+
+/** After this many variants, only facts that have never changed are stated. */
+const MOST_NEW_VARIANTS = 6;
+const MOST_KEPT_VARIANTS = 12;
+
+/**
+ * Programs have phases, so what has been seen is forgotten after this much running time. It grows each time, which
+ * keeps compiling a vanishing share of the whole.
+ */
+const FIRST_PHASE_SECONDS = 1;
+const PHASE_GROWTH = 2;
+
+/** How often a loop of short launches asks after the compiler, which takes a system call. */
+const POLL_MILLISECONDS = 0.25;
+
+/** What has been seen of one fact. */
+interface History {
+  fact: Fact;
+  /** In the launch at hand. */
+  value: FactValue;
+  counts: Map<FactValue, number>;
+  worthStating: boolean;
+}
+
+interface Variant {
+  compact: boolean;
+  /** For each fact, the value that the code assumes, if any. */
+  assumed: (FactValue | undefined)[];
+  stated: number;
+  tournament: Tournament;
+  lastUsed: number;
+}
+
+export interface Choice {
+  /** Absent while there is no tuned code for the launch. */
+  tournament: Tournament | undefined;
+  /** Whether a variant with all that is worth stating has been asked for. */
+  covered: boolean;
+  settled: boolean;
+}
+
+export class Tiering {
+  readonly #histories: History[];
+  /** The most specialised come first. */
+  #variants: Variant[] = [];
+  #launches = 0;
+  #heat = 0;
+  #newVariants = 0;
+  #phaseSeconds = FIRST_PHASE_SECONDS;
+  #phaseLeft = FIRST_PHASE_SECONDS;
+  #nextPoll = 0;
+
+  constructor(
+    facts: Fact[],
+    readonly requestFor: (launch: Launch, facts: Fact[]) => KernelRequest,
+    readonly cache: CacheOptions,
+  ) {
+    this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), worthStating: false }));
+  }
+
+  choose(launch: Launch): Choice {
+    this.#launches++;
+    this.#observe(launch);
+    this.#advance();
+    const compact = isCompact(launch);
+    const choice: Choice = { tournament: undefined, covered: false, settled: false };
+    for (const variant of this.#variants) {
+      if (variant.compact !== compact || !this.#holds(variant)) continue;
+      if (!choice.covered && this.#covers(variant)) {
+        choice.covered = true;
+        choice.settled = variant.tournament.settled;
+      }
+      if (!choice.tournament && variant.tournament.code) {
+        choice.tournament = variant.tournament;
+        variant.lastUsed = this.#launches;
+      }
+      if (choice.covered && choice.tournament) break;
+    }
+    const isBusy = () => this.#variants.some(({ tournament }) => tournament.compiling && !tournament.code);
+    if (!choice.covered && this.#heat >= 1 && !isBusy()) this.#addVariant(launch, compact);
+    return choice;
+  }
+
+  record({ covered }: Choice, seconds: number): void {
+    if (!covered) this.#heat += Math.max(seconds / HOT_SECONDS, 1 / HOT_LAUNCHES);
+    this.#phaseLeft -= seconds;
+    if (this.#phaseLeft > 0 || this.#launches < 2 * MOST_VALUES) return;
+    this.#phaseSeconds *= PHASE_GROWTH;
+    this.#phaseLeft = this.#phaseSeconds;
+    this.#newVariants = 0;
+    for (const { counts } of this.#histories) if (counts.size > 1) counts.clear();
+  }
+
+  /** Resolves when what is being compiled now has been. A failure is reported when its result is taken in. */
+  async waitForCompiler(): Promise<void> {
+    await Promise.allSettled(this.#variants.map(({ tournament }) => tournament.compiling?.promise()));
+    this.#nextPoll = 0;
+  }
+
+  dispose(): void {
+    for (const { tournament } of this.#variants.splice(0)) tournament.dispose();
+  }
+
+  #observe(launch: Launch): void {
+    const mostValues = this.#newVariants < MOST_NEW_VARIANTS ? MOST_VALUES : 1;
+    for (const history of this.#histories) {
+      const { counts } = history;
+      const value = history.fact.read(launch);
+      history.value = value;
+      const count = counts.get(value) ?? 0;
+      if (count < 2 && counts.size <= MOST_VALUES) counts.set(value, count + 1);
+      history.worthStating = count > 0 && counts.size <= mostValues;
+    }
+  }
+
+  #advance(): void {
+    if (this.#variants.every(({ tournament }) => tournament.settled) || performance.now() < this.#nextPoll) return;
+    for (const { tournament } of this.#variants) tournament.advance();
+    this.#nextPoll = performance.now() + POLL_MILLISECONDS;
+  }
+
+  #holds({ assumed }: Variant): boolean {
+    return this.#histories.every(({ value }, index) => assumed[index] === undefined || assumed[index] === value);
+  }
+
+  #covers({ assumed }: Variant): boolean {
+    return this.#histories.every(({ worthStating }, index) => !worthStating || assumed[index] !== undefined);
+  }
+
+  #addVariant(launch: Launch, compact: boolean): void {
+    this.#heat = 0;
+    this.#newVariants++;
+    if (this.#variants.length === MOST_KEPT_VARIANTS) {
+      this.#variants.sort((a, b) => b.lastUsed - a.lastUsed);
+      this.#variants.pop()?.tournament.dispose();
+    }
+    const facts = this.#histories.flatMap(({ fact, worthStating }) => (worthStating ? [fact] : []));
+    this.#variants.push({
+      compact,
+      assumed: this.#histories.map(({ value, worthStating }) => (worthStating ? value : undefined)),
+      stated: facts.length,
+      tournament: new Tournament(this.requestFor(launch, facts), this.cache),
+      lastUsed: this.#launches,
+    });
+    this.#variants.sort((a, b) => b.stated - a.stated);
+  }
+}

@@ -1,0 +1,146 @@
+/**
+ * Finds the fastest of a tuned kernel's candidates. They give the same results, so real launches can time them: the
+ * best so far and one challenger take turns, while the next challenger is compiled in the background.
+ */
+import { kernelKey, startKernelBuild } from "../../compiler/service/build.js";
+import { type CacheOptions, readCache, writeCache } from "../../compiler/service/disk-cache.js";
+import type { Pending } from "../../compiler/service/scheduler.js";
+import type { KernelArtifact, KernelRequest } from "../../opencl/artifact.js";
+import { Code } from "./code.js";
+import type { JobResult } from "./pool.js";
+
+/** One timing adds up launches until it has this much work. */
+const SAMPLE_SECONDS = 300e-6;
+
+/** After each round, the ratio of times that ends a duel. A wide gap shows at once, and a narrow one needs proof. */
+const DECISIVE_RATIOS = [2, 1.25, 1.12, 1.08, 1.05, 1.04, 1.02];
+
+/** A launch with less work than this is mostly overhead, which no candidate changes. */
+const LEAST_WORK_SECONDS = 1e-6;
+
+/** Another candidate is compiled only once the kernel has run for this share of the time spent compiling it. */
+const RUNNING_TO_COMPILING = 0.1;
+
+interface Contender {
+  code: Code;
+  /** The least cost of one work-item, over the samples of this duel. */
+  best: number;
+}
+
+interface Build {
+  request: KernelRequest;
+  pending: Pending<KernelArtifact>;
+  started: number;
+}
+
+export class Tournament {
+  #champion: Contender | undefined;
+  #challenger: Contender | undefined;
+  #build: Build | undefined;
+  #nextCandidate = 1;
+  #candidates = 1;
+  #samples = 0;
+  #sample = { work: 0, cost: 0, items: 0 };
+  #runningSeconds = 0;
+  #compilingSeconds = 0;
+
+  /** `request` names no candidate. */
+  constructor(
+    readonly request: KernelRequest,
+    readonly cache: CacheOptions,
+  ) {
+    const choice = readCache<number>(cache, kernelKey("choice", request));
+    if (choice !== undefined) this.#nextCandidate = Number.POSITIVE_INFINITY;
+    this.#startBuild(choice ?? 0);
+  }
+
+  get compiling(): Pending<unknown> | undefined {
+    return this.#build?.pending;
+  }
+
+  get settled(): boolean {
+    return !this.#build && !this.#challenger && this.#nextCandidate >= this.#candidates;
+  }
+
+  get timing(): boolean {
+    return this.#challenger !== undefined;
+  }
+
+  /** The code for the next launch, if there is any yet. */
+  get code(): Code | undefined {
+    return this.#onTurn?.code;
+  }
+
+  /** Takes in a candidate that has been compiled, and asks for the next. */
+  advance(): void {
+    if (this.#build && !this.#challenger && this.#build.pending.poll()) this.#admit(this.#build);
+    const pays = this.#runningSeconds >= RUNNING_TO_COMPILING * this.#compilingSeconds;
+    if (!this.#build && this.#nextCandidate < this.#candidates && pays) this.#startBuild(this.#nextCandidate++);
+  }
+
+  record(code: Code, { seconds, workSeconds, units }: JobResult, items: number, threads: number): void {
+    if (this.settled) return;
+    this.#runningSeconds += seconds;
+    if (workSeconds < LEAST_WORK_SECONDS && !this.#build) this.#candidates = 0;
+    const contender = this.#onTurn;
+    if (!this.#champion || !this.#challenger || contender?.code !== code) return;
+
+    const sample = this.#sample;
+    sample.work += workSeconds;
+    // The busiest thread's share: a candidate with fewer units than threads must pay for the idle ones.
+    sample.cost += (workSeconds * Math.ceil(units / threads)) / units;
+    sample.items += items;
+    if (sample.work < SAMPLE_SECONDS) return;
+    contender.best = Math.min(contender.best, sample.cost / sample.items);
+    this.#sample = { work: 0, cost: 0, items: 0 };
+    if (++this.#samples % 2 === 0) this.#judge(this.#champion, this.#challenger);
+  }
+
+  dispose(): void {
+    this.#champion?.code.release();
+    this.#challenger?.code.release();
+  }
+
+  /** The order is A B B A, so that launches that alternate in cost weigh on both alike. */
+  get #onTurn(): Contender | undefined {
+    return this.#challenger && (this.#samples + 1) & 2 ? this.#challenger : this.#champion;
+  }
+
+  #startBuild(candidate: number): void {
+    const request = { ...this.request, candidate };
+    this.#build = { request, started: performance.now(), pending: startKernelBuild(request, this.cache, "background") };
+  }
+
+  #admit({ request, pending, started }: Build): void {
+    this.#build = undefined;
+    this.#compilingSeconds += (performance.now() - started) / 1000;
+    let code: Code;
+    try {
+      code = new Code(request, pending.wait());
+    } catch (error) {
+      // The code that is running is right, so a launch need not fail for want of better.
+      const reason = error instanceof Error ? error.message : String(error);
+      process.emitWarning(`glasscl could not tune the kernel ${request.kernel.name}: ${reason}`);
+      return;
+    }
+    if (this.#champion) {
+      this.#champion.best = Number.POSITIVE_INFINITY;
+      this.#challenger = { code, best: Number.POSITIVE_INFINITY };
+      this.#samples = 0;
+    } else {
+      this.#champion = { code, best: Number.POSITIVE_INFINITY };
+      this.#candidates = code.artifact.candidates;
+    }
+  }
+
+  #judge(champion: Contender, challenger: Contender): void {
+    const round = this.#samples / 2;
+    const decisive = DECISIVE_RATIOS[round - 1] ?? 1;
+    const wins = champion.best > challenger.best * decisive;
+    if (!wins && challenger.best <= champion.best * decisive && round < DECISIVE_RATIOS.length) return;
+    (wins ? champion : challenger).code.release();
+    this.#champion = wins ? challenger : champion;
+    this.#challenger = undefined;
+    if (this.settled) writeCache(this.cache, kernelKey("choice", this.request), this.#champion.code.request.candidate);
+  }
+}

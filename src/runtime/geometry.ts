@@ -1,0 +1,144 @@
+/** The sizes of a launch: checked, filled out to three dimensions, and given a local size if they have none. */
+import type { KernelSignature, Size3 } from "../opencl/signature.js";
+import { show } from "./values.js";
+
+export const LIMITS = { groupItems: 8192, localBytes: 64 * 2 ** 20 };
+
+/** One to three sizes for each. */
+export interface Range {
+  global: readonly number[];
+  local?: readonly number[];
+  offset?: readonly number[];
+}
+
+export interface Geometry {
+  dimensions: number;
+  global: Size3;
+  local: Size3;
+  offset: Size3;
+  items: number;
+  /** The sizes as text, which compares in one step. */
+  keys: Record<keyof Range, string>;
+}
+
+/** Why a range cannot run. `part` is the one at fault. */
+export interface Refusal {
+  part: keyof Range;
+  problem: string;
+}
+
+export interface GroupRules {
+  /** Whether the local size must divide the global size, as it must before OpenCL C 2.0. */
+  uniform: boolean;
+  mostItems: number;
+}
+
+const LANES = 16;
+const product = ([x, y, z]: Size3) => x * y * z;
+const fillOut = ([x, y, z]: readonly number[], rest: number): Size3 => [x ?? rest, y ?? rest, z ?? rest];
+
+/**
+ * A pure function of the launch, since results may depend on it. Rows are whole vectors where they can be, and a small
+ * launch still has groups enough for several threads. A kernel that can see its groups gets equal ones.
+ */
+function chooseLocal(global: Size3, mustDivide: boolean, mostItems: number): Size3 {
+  let room = Math.min(Math.max(Math.floor(product(global) / 16), LANES), 256, mostItems);
+  const extent = (size: number, step: number) => {
+    for (let tried = Math.floor(Math.min(room, size) / step) * step; tried > 0; tried -= step) {
+      if (!mustDivide || size % tried === 0) return tried;
+    }
+    return undefined;
+  };
+  return global.map((size, dimension) => {
+    const chosen = (dimension === 0 && size > room ? extent(size, LANES) : undefined) ?? extent(size, 1) ?? 1;
+    room = Math.floor(room / chosen);
+    return chosen;
+  }) as Size3;
+}
+
+function checkSizes(range: Range, part: keyof Range, least: number): Refusal | undefined {
+  const sizes: unknown = range[part];
+  if (sizes === undefined && part !== "global") return undefined;
+  const valid = (size: unknown) => Number.isSafeInteger(size) && Number(size) >= least;
+  if (!Array.isArray(sizes) || sizes.length < 1 || sizes.length > 3 || ![...sizes].every(valid)) {
+    return { part, problem: `${part} must be an array of 1 to 3 whole numbers from ${least} up, not ${show(sizes)}` };
+  }
+  if (sizes.length === range.global.length) return undefined;
+  return { part, problem: `${part} ${show(sizes)} and global ${show(range.global)} differ in their dimensions` };
+}
+
+function checkLocal(local: Size3, geometry: Pick<Geometry, "dimensions" | "global">, rules: GroupRules) {
+  const { dimensions, global } = geometry;
+  const shown = (sizes: Size3) => `[${sizes.slice(0, dimensions).join(", ")}]`;
+  if (product(local) > rules.mostItems) {
+    return `local ${shown(local)} has ${product(local)} work-items, and the limit is ${rules.mostItems}`;
+  }
+  if (rules.uniform && local.some((size, dimension) => (global[dimension] ?? 1) % size !== 0)) {
+    return `global ${shown(global)} is not a multiple of local ${shown(local)}; a smaller last group needs -cl-std=CL2.0 or later`;
+  }
+  return undefined;
+}
+
+function resolveGeometry(range: Range, kernel: KernelSignature, rules: GroupRules): Geometry | Refusal {
+  const refusal = checkSizes(range, "global", 0) ?? checkSizes(range, "local", 1) ?? checkSizes(range, "offset", 0);
+  if (refusal) return refusal;
+  const dimensions = range.global.length;
+  const global = fillOut(range.global, 1);
+  const offset = fillOut(range.offset ?? [], 0);
+  const items = product(global);
+  if (!Number.isSafeInteger(items)) {
+    return { part: "global", problem: `global ${show(range.global)} has more than 2^53 work-items` };
+  }
+  if (!global.every((size, dimension) => Number.isSafeInteger(size + (offset[dimension] ?? 0)))) {
+    return { part: "offset", problem: `offset ${show(range.offset)} gives ids past 2^53` };
+  }
+
+  const required = kernel.requiredLocalSize;
+  const asked = range.local ? fillOut(range.local, 1) : required;
+  if (required && asked?.some((size, dimension) => size !== required[dimension])) {
+    return { part: "local", problem: `local must be ${show(required)}, as reqd_work_group_size says` };
+  }
+  const problem = asked && checkLocal(asked, { dimensions, global }, rules);
+  if (problem) return { part: "local", problem };
+  const local = asked ?? chooseLocal(global, kernel.observesGroups, rules.mostItems);
+  return {
+    dimensions,
+    global,
+    local,
+    offset,
+    items,
+    keys: { global: `${global}`, local: `${local}`, offset: `${offset}` },
+  };
+}
+
+function sameSizes(given: readonly number[] | undefined, kept: readonly number[] | undefined): boolean {
+  if (!Array.isArray(given) || !kept) return given === kept;
+  return given.length === kept.length && kept.every((size, index) => given[index] === size);
+}
+
+/** Resolves one kernel's ranges. Most launches repeat the one before, and checking costs more than a short launch. */
+export class GeometryResolver {
+  #last: { range: Range; geometry: Geometry } | undefined;
+
+  constructor(
+    readonly kernel: KernelSignature,
+    readonly rules: GroupRules,
+  ) {}
+
+  resolve(range: Range): Geometry | Refusal {
+    const { global, local, offset } = range;
+    const last = this.#last;
+    if (
+      last &&
+      sameSizes(global, last.range.global) &&
+      sameSizes(local, last.range.local) &&
+      sameSizes(offset, last.range.offset)
+    ) {
+      return last.geometry;
+    }
+    const geometry = resolveGeometry(range, this.kernel, this.rules);
+    if ("problem" in geometry) return geometry;
+    this.#last = { range: { global: global.slice(), local: local?.slice(), offset: offset?.slice() }, geometry };
+    return geometry;
+  }
+}

@@ -1,0 +1,52 @@
+/** A launch as a device takes it, whichever way it came in: checked sizes, and arguments in their binary form. */
+import type { KernelSignature, Parameter } from "../opencl/signature.js";
+import type { Geometry } from "./geometry.js";
+import { writeUint64 } from "./values.js";
+
+export interface Launch {
+  geometry: Geometry;
+  arguments: ArgumentBlock;
+}
+
+/** The memory that a pointer argument may reach. A `local` pointer has only a size. */
+export interface Extent {
+  start: number;
+  bytes: number;
+}
+
+export class ArgumentBlock {
+  /** Laid out as the signature says. The device fills in the `local` pointers. */
+  readonly bytes: Uint8Array;
+  readonly view: DataView;
+  /** One for each parameter. */
+  readonly slots: { parameter: Parameter; extent: Extent }[];
+
+  constructor(readonly signature: KernelSignature) {
+    this.bytes = new Uint8Array(new ArrayBuffer(signature.argumentBytes));
+    this.view = new DataView(this.bytes.buffer);
+    this.slots = signature.parameters.map((parameter) => ({ parameter, extent: { start: 0, bytes: 0 } }));
+  }
+
+  /** `address` is what the kernel sees. It differs from `start` only for a pointer into the middle of an allocation. */
+  setBuffer({ parameter, extent }: Slot, start: number, bytes: number, address = start): void {
+    writeUint64(this.view, parameter.offset, address);
+    extent.start = start;
+    extent.bytes = bytes;
+  }
+
+  /** Bytes of local memory that a work-group needs. */
+  get localBytes(): number {
+    let total = this.signature.localBytes;
+    for (const { parameter, extent } of this.slots) if (parameter.kind === "local") total += extent.bytes;
+    return total;
+  }
+
+  clone(): ArgumentBlock {
+    const copy = new ArgumentBlock(this.signature);
+    copy.bytes.set(this.bytes);
+    for (const [index, { extent }] of copy.slots.entries()) Object.assign(extent, this.slots[index]?.extent);
+    return copy;
+  }
+}
+
+export type Slot = ArgumentBlock["slots"][number];

@@ -1,0 +1,84 @@
+/** Memory that glasscl allocates for buffers. It lies between guard pages, so a kernel that runs off its end faults. */
+import { markAsUntransferable } from "node:worker_threads";
+import koffi from "koffi";
+import { InputError } from "../support/errors.js";
+import { checked, libc, SYSTEM } from "../support/libc.js";
+
+export const PAGE_BYTES = 4096;
+export const HUGE_PAGE_BYTES = 2 ** 21;
+
+/** Wide enough to catch an index that is off by a row, as well as one that is off by one. */
+const GUARD_BYTES = 2 ** 20;
+
+export const roundUp = (value: number, step: number) => Math.ceil(value / step) * step;
+
+/** Asking moves a small typed array out of the collector's heap, so the address holds for as long as the array lives. */
+export function addressOf(memory: ArrayBufferView | ArrayBufferLike): number {
+  return Number(koffi.address(memory));
+}
+
+/** The bytes at an address. They must not be touched once that memory has gone. */
+export function viewOf(address: number, bytes: number): ArrayBuffer {
+  return bytes === 0 ? new ArrayBuffer(0) : koffi.view(BigInt(address), bytes);
+}
+
+interface Mapping {
+  start: number;
+  length: number;
+  /** What the collector is told that it costs. A process may have only so many mappings, however small. */
+  weight: number;
+}
+
+const adjustExternalMemory = koffi.load(null).func("int napi_adjust_external_memory(void *, int64_t, void *)");
+
+/** The collector must know of the memory, or it would see no reason to free it. */
+function account(bytes: number): void {
+  adjustExternalMemory(koffi.node.env, bytes, new BigInt64Array(1));
+}
+
+function unmap({ start, length, weight }: Mapping): void {
+  libc.munmap(start, length);
+  account(-weight);
+}
+
+const mappings = new WeakMap<ArrayBufferLike, Mapping>();
+const collector = new FinalizationRegistry(unmap);
+
+/** Zeroed memory that starts at a multiple of `alignment` and ends within `alignment` of a guard page. */
+export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
+  if (!Number.isSafeInteger(bytes) || bytes < 0) throw new InputError(`cannot allocate ${bytes} bytes`);
+  if (!(Number.isInteger(alignment) && alignment > 0 && PAGE_BYTES % alignment === 0)) {
+    throw new InputError(`an alignment must be a power of two up to ${PAGE_BYTES}, not ${alignment}`);
+  }
+  if (bytes === 0) return new ArrayBuffer(0);
+  const huge = bytes >= HUGE_PAGE_BYTES;
+  const page = huge ? HUGE_PAGE_BYTES : PAGE_BYTES;
+  const usable = roundUp(bytes, PAGE_BYTES);
+  const length = usable + page + 2 * GUARD_BYTES;
+  const action = `allocate ${bytes} bytes`;
+  const start = checked(libc.mmap(0, length, SYSTEM.PROT_NONE, SYSTEM.MAP_PRIVATE_ANONYMOUS, -1, 0), action);
+  const mapping = { start, length, weight: bytes + 2 ** 16 };
+  account(mapping.weight);
+  try {
+    const first = roundUp(start + GUARD_BYTES, page);
+    const flags = SYSTEM.MAP_PRIVATE_ANONYMOUS | SYSTEM.MAP_FIXED;
+    checked(libc.mmap(first, usable, SYSTEM.PROT_READ_WRITE, flags, -1, 0), action);
+    if (huge) libc.madvise(first, usable, SYSTEM.MADV_HUGEPAGE);
+    const buffer = viewOf(first + usable - roundUp(bytes, alignment), bytes);
+    // In another thread it would outlive the mapping.
+    markAsUntransferable(buffer);
+    mappings.set(buffer, mapping);
+    collector.register(buffer, mapping);
+    return buffer;
+  } catch (error) {
+    unmap(mapping);
+    throw error;
+  }
+}
+
+/** Gives the memory of what `allocate` made back to the system now, without waiting for the collector. */
+export function release(buffer: ArrayBufferLike): void {
+  const mapping = mappings.get(buffer);
+  // The addresses stay ours until the buffer is collected, so a stale view reads zeros and does no harm.
+  if (mapping) libc.madvise(mapping.start, mapping.length, SYSTEM.MADV_DONTNEED);
+}

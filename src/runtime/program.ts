@@ -1,0 +1,131 @@
+/** A compiled program, and the ways to get one: from source or from a binary, waiting or not. */
+import { resolve } from "node:path";
+import { startProgramBuild } from "../compiler/service/build.js";
+import { decodeProgramBinary, encodeProgramBinary, type ProgramBinary } from "../compiler/service/program-binary.js";
+import { type Pending, ready } from "../compiler/service/scheduler.js";
+import { startJit } from "../llvm/jit.js";
+import type { ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
+import { translateBuildOptions } from "../opencl/build-options.js";
+import type { KernelSignature } from "../opencl/signature.js";
+import { InputError } from "../support/errors.js";
+import { type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
+import { CpuKernel } from "./cpu/cpu-kernel.js";
+import { startPool } from "./cpu/pool.js";
+import { type GroupRules, LIMITS } from "./geometry.js";
+import { Kernel } from "./kernel.js";
+import { show } from "./values.js";
+
+export interface CompileOptions extends Options {
+  /** The name of the source in messages. Headers are looked for beside it. */
+  file?: string;
+  /** The folder against which `file`, `#include` and `-I` are resolved. The default is the current one. */
+  directory?: string;
+}
+
+/** Options that may differ between the kernels of one program. */
+export type KernelOptions = Omit<Options, "options">;
+
+export class Program {
+  readonly #devices = new Map<string, CpuKernel>();
+  readonly groupRules: GroupRules;
+
+  constructor(
+    readonly request: ProgramRequest,
+    readonly artifact: ProgramArtifact,
+    readonly options: ResolvedOptions,
+  ) {
+    const flags = translateBuildOptions(request.options, request.directory);
+    const version = flags.findLast((flag) => flag.startsWith("-cl-std=")) ?? "";
+    const uniform = !/CL[23]/.test(version) || flags.includes("-cl-uniform-work-group-size");
+    this.groupRules = { uniform, mostItems: LIMITS.groupItems };
+  }
+
+  get kernels(): KernelSignature[] {
+    return this.artifact.kernels;
+  }
+
+  /** The compiler's warnings. */
+  get log(): string {
+    return this.artifact.log;
+  }
+
+  /** The name may be left out if there is only one kernel. */
+  kernel(name?: string, options: KernelOptions = {}): Kernel {
+    return new Kernel(this.deviceKernel(name, options), this.groupRules);
+  }
+
+  /** The kernel without the checks of its arguments. Those of one name and options share their code and tuning. */
+  deviceKernel(name: string | undefined, options: KernelOptions = {}): CpuKernel {
+    const signature = this.#find(name);
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    const key = JSON.stringify([signature.name, given]);
+    let device = this.#devices.get(key);
+    if (!device) {
+      const resolved = resolveOptions({ ...this.options, ...Object.fromEntries(given) }, {});
+      device = new CpuKernel(this.artifact.bitcode, signature, resolved);
+      this.#devices.set(key, device);
+    }
+    return device;
+  }
+
+  /** Bytes for `loadProgram`, which need neither the source's files nor this version of glasscl. */
+  binary(): Uint8Array {
+    return encodeProgramBinary(this);
+  }
+
+  /** Unloads the program's machine code now, without waiting for the garbage collector. */
+  dispose(): void {
+    for (const device of this.#devices.values()) device.dispose();
+  }
+
+  #find(name: string | undefined): KernelSignature {
+    const { kernels } = this;
+    const found = kernels.find((kernel) => (name === undefined ? kernels.length === 1 : kernel.name === name));
+    if (found) return found;
+    const { file } = this.request;
+    if (kernels.length === 0) throw new InputError(`${file} has no kernels`);
+    const problem = name === undefined ? "more than one kernel, so name one" : `no kernel ${show(name)}`;
+    throw new InputError(`${file} has ${problem}; its kernels are ${kernels.map((kernel) => kernel.name).join(", ")}`);
+  }
+}
+
+export function startProgram({ request, artifact }: ProgramBinary, options: ResolvedOptions): Pending<Program> {
+  const build = artifact ? ready(artifact) : startProgramBuild(request, options);
+  // While the compiler works, this thread has time to spare.
+  startJit();
+  startPool();
+  return {
+    poll: build.poll,
+    wait: () => new Program(request, build.wait(), options),
+    promise: async () => new Program(request, await build.promise(), options),
+  };
+}
+
+function startCompiling(source: string, { file = "kernel.cl", directory = ".", ...given }: CompileOptions) {
+  for (const [name, value] of Object.entries({ source, file, directory })) {
+    if (typeof value !== "string") throw new InputError(`the ${name} must be a string, not ${show(value)}`);
+  }
+  const options = resolveOptions(given);
+  return startProgram({ request: { source, file, directory: resolve(directory), options: options.options } }, options);
+}
+
+function startLoading(binary: Uint8Array, given: KernelOptions) {
+  if (!ArrayBuffer.isView(binary)) throw new InputError(`a program binary must be a Uint8Array, not ${show(binary)}`);
+  return startProgram(decodeProgramBinary(binary), resolveOptions(given));
+}
+
+export async function compile(source: string, options: CompileOptions = {}): Promise<Program> {
+  return startCompiling(source, options).promise();
+}
+
+export function compileSync(source: string, options: CompileOptions = {}): Program {
+  return startCompiling(source, options).wait();
+}
+
+export async function loadProgram(binary: Uint8Array, options: KernelOptions = {}): Promise<Program> {
+  return startLoading(binary, options).promise();
+}
+
+export function loadProgramSync(binary: Uint8Array, options: KernelOptions = {}): Program {
+  return startLoading(binary, options).wait();
+}

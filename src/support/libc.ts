@@ -1,0 +1,88 @@
+/** The few system calls that Node does not offer. Addresses are plain numbers. */
+import koffi from "koffi";
+import { InputError } from "./errors.js";
+
+const library = koffi.load(null);
+
+export const libc = {
+  mmap: library.func("intptr_t mmap(uintptr_t, size_t, int, int, int, int64_t)") as (
+    address: number,
+    bytes: number,
+    protection: number,
+    flags: number,
+    descriptor: number,
+    offset: number,
+  ) => number,
+  /** For descriptors that Node did not open, of which it would warn in a worker thread. */
+  close: library.func("int close(int)") as (descriptor: number) => number,
+  munmap: library.func("int munmap(uintptr_t, size_t)") as (address: number, bytes: number) => number,
+  madvise: library.func("int madvise(uintptr_t, size_t, int)") as (
+    address: number,
+    bytes: number,
+    advice: number,
+  ) => number,
+  memfdCreate: library.func("int memfd_create(str, unsigned int)") as (name: string, flags: number) => number,
+  socketpair: library.func("int socketpair(int, int, int, void *)") as (
+    domain: number,
+    type: number,
+    protocol: number,
+    ends: Int32Array,
+  ) => number,
+  send: library.func("intptr_t send(int, void *, size_t, int)") as (
+    socket: number,
+    data: Uint8Array,
+    bytes: number,
+    flags: number,
+  ) => number,
+  poll: library.func("int poll(void *, unsigned long, int)") as (
+    descriptors: Int32Array,
+    count: number,
+    milliseconds: number,
+  ) => number,
+  waitid: library.func("int waitid(int, int, void *, int)") as (
+    kind: number,
+    id: number,
+    info: Int32Array,
+    flags: number,
+  ) => number,
+  setpgid: library.func("int setpgid(int, int)") as (process: number, group: number) => number,
+  prctl: library.func("int prctl(int, unsigned long)") as (option: number, value: number) => number,
+};
+
+/** Linux's values. */
+export const SYSTEM = {
+  PROT_NONE: 0,
+  PROT_READ_WRITE: 3,
+  MAP_SHARED: 0x1,
+  MAP_PRIVATE_ANONYMOUS: 0x22,
+  MAP_FIXED: 0x10,
+  MADV_DONTNEED: 4,
+  MADV_HUGEPAGE: 14,
+  MFD_CLOEXEC: 1,
+  AF_UNIX: 1,
+  SOCK_STREAM_CLOEXEC: 0x80001,
+  MSG_NOSIGNAL: 0x4000,
+  POLLIN: 1,
+  P_PID: 1,
+  WEXITED_NOWAIT: 0x1000004,
+  CLD_EXITED: 1,
+  PR_SET_PDEATHSIG: 1,
+} as const;
+
+/** Passes on a system call's result, unless it says that the call failed. */
+export function checked(result: number, action: string): number {
+  if (result !== -1) return result;
+  const code = koffi.errno();
+  const name = Object.entries(koffi.os.errno).find(([, value]) => value === code)?.[0];
+  throw new InputError(`cannot ${action}: ${name ?? code}`);
+}
+
+/** A file that lives in memory, has no name and ends with its last descriptor. */
+export function createMemoryFile(): number {
+  return checked(libc.memfdCreate("glasscl", SYSTEM.MFD_CLOEXEC), "create a file in memory");
+}
+
+/** Whether a read would not block, after waiting up to `milliseconds` (-1: until a signal arrives). */
+export function isReadable(descriptor: number, milliseconds: number): boolean {
+  return libc.poll(Int32Array.of(descriptor, SYSTEM.POLLIN), 1, milliseconds) > 0;
+}
