@@ -18,6 +18,4 @@ if (
   run("npm", "ci", "--include=dev", "--no-audit", "--no-fund");
 }
 run("npm", "run", "--silent", "build");
-
-const { surveyToolchain } = await import("../dist/support/toolchain.js");
-if (surveyToolchain().missing.length > 0) run(process.execPath, "dist/cli/main.js", "setup");
+run(process.execPath, "dist/cli/main.js", "setup", "--quiet");

@@ -7,6 +7,7 @@ import { ROOT } from "./support/command.js";
 
 /** Top to bottom. Folders on one line may import each other. */
 const LAYERS = [
+  ["bench"],
   ["cli", "driver"],
   ["index"],
   ["tools"],

@@ -11,4 +11,12 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "find or install the toolchain",
     load: () => import("./commands/setup.js"),
   },
+  run: {
+    summary: "run a kernel, print its outputs and its time, and check them",
+    load: () => import("./commands/run.js"),
+  },
+  compile: {
+    summary: "compile ahead of time to a program binary, LLVM IR, assembly or an object",
+    load: () => import("./commands/compile.js"),
+  },
 };

@@ -1,6 +1,6 @@
 /** Reads OpenCL build options. Only what is listed here reaches clang, so a user's words never become other flags. */
 import { resolve } from "node:path";
-import { split } from "shlex";
+import { join, split } from "shlex";
 import { CompileError } from "../support/errors.js";
 import { LANGUAGE_VERSIONS } from "./features.js";
 
@@ -49,6 +49,12 @@ export const relaxesMath = (options: string): boolean => splitWords(options).inc
 /** The absolute paths of the folders that the options add to the search for headers. */
 export function includeFolders(options: string, directory: string): string[] {
   return translateBuildOptions(options, directory).flatMap((flag) => (flag.startsWith("-I") ? [flag.slice(2)] : []));
+}
+
+/** The same options, with each relative folder made absolute. */
+export function anchorBuildOptions(options: string, directory: string): string {
+  const words = splitWords(options).flatMap((word) => (/^-I./.test(word) ? ["-I", word.slice(2)] : [word]));
+  return join(words.map((word, index) => (words[index - 1] === "-I" ? resolve(directory, word) : word)));
 }
 
 /** Gives clang's flags for the options, which are split into words as a shell would split them. */

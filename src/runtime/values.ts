@@ -79,7 +79,7 @@ const write16 = (view: DataView, offset: number, value: number) => view.setUint1
 const write32 = (view: DataView, offset: number, value: number) => view.setUint32(offset, value, true);
 const writeBit = integer(1, false, write8);
 
-const WRITERS: Record<ScalarName, Writer> = {
+export const WRITERS: Record<ScalarName, Writer> = {
   bool: (view, offset, value) => writeBit(view, offset, typeof value === "boolean" ? Number(value) : value),
   char: integer(8, true, write8),
   uchar: integer(8, false, write8),

@@ -35,3 +35,15 @@ export function present<T>(value: T | undefined, what = "a value"): T {
   if (value === undefined) throw new InternalError(`broken invariant: ${what} is missing`);
   return value;
 }
+
+/** Says where bad input stands: an `InputError` from `action` gets `place` before its message. */
+export function within<T>(place: string | (() => string), action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof InputError && !(error instanceof CompileError)) {
+      error.message = `${typeof place === "string" ? place : place()}: ${error.message}`;
+    }
+    throw error;
+  }
+}

@@ -9,12 +9,13 @@ import { InputError } from "./errors.js";
 /** The root of this package, which holds `builtins/` and `native/`. */
 export const PACKAGE_ROOT = fileURLToPath(new URL("../../", import.meta.url));
 
-/**
- * `kernels` is the default kernel cache, `built` holds what is built once (the thread pool, the built-in library), and
- * `toolchain` holds an LLVM that `glasscl setup` installed without root.
- */
-export function userFolder(name: "kernels" | "built" | "toolchain"): string {
-  return join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "glasscl", name);
+export function cacheHome(): string {
+  return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+}
+
+/** `kernels` is the default kernel cache, `built` holds what is built once (the pool, the built-in library). */
+export function userFolder(name: "kernels" | "built"): string {
+  return join(cacheHome(), "glasscl", name);
 }
 
 /** A hexadecimal digest of the parts. Their boundaries count: ["ab", "c"] and ["a", "bc"] differ. */

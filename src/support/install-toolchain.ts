@@ -1,7 +1,7 @@
 /** Installs the toolchain with apt. Only `glasscl setup` calls this: the library never installs anything. */
 import { spawnSync } from "node:child_process";
 import { InputError } from "./errors.js";
-import { DEBIAN_PACKAGES, LLVM_MAJOR, surveyToolchain } from "./toolchain.js";
+import { DEBIAN_PACKAGES, LLVM_MAJOR } from "./toolchain.js";
 
 const INSTALL = ["apt-get", "install", "--yes", "--no-install-recommends", ...DEBIAN_PACKAGES];
 
@@ -25,9 +25,8 @@ function rootPrefix(): string[] | undefined {
     : undefined;
 }
 
-/** Does nothing where the toolchain is whole, was chosen by hand, or cannot be installed: `findToolchain` then says why. */
-export function installToolchain(): void {
-  if (surveyToolchain().missing.length === 0 || process.env.GLASSCL_TOOLCHAIN) return;
+/** Does nothing without apt or a way to be root: `findToolchain` then says what to install. */
+export function installWithApt(): void {
   const [program, ...prefix] = (succeedsQuietly("apt-get", "--version") && rootPrefix()) || [];
   if (!program) return;
 

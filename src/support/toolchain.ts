@@ -2,7 +2,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError, present } from "./errors.js";
-import { userFolder } from "./folders.js";
 import { findHost } from "./host.js";
 
 export const LLVM_MAJOR = 22;
@@ -27,7 +26,7 @@ export type ToolchainParts = Record<"libLLVM" | "clang" | "libclc" | "llvm-objdu
 function prefixes(): string[] {
   const chosen = process.env.GLASSCL_TOOLCHAIN;
   if (chosen) return [chosen];
-  return [`/usr/lib/llvm-${LLVM_MAJOR}`, userFolder("toolchain"), `/usr/lib64/llvm${LLVM_MAJOR}`, "/usr/local", "/usr"];
+  return [`/usr/lib/llvm-${LLVM_MAJOR}`, `/usr/lib64/llvm${LLVM_MAJOR}`, "/usr/local", "/usr"];
 }
 
 function partsUnder(prefix: string): ToolchainParts {

@@ -37,6 +37,10 @@ export function encodeProgramBinary({ request, artifact }: ProgramBinary): Uint8
   return seal(NAME + VERSION, Buffer.from(JSON.stringify(contents)));
 }
 
+export function isProgramBinary(bytes: Uint8Array): boolean {
+  return Buffer.from(NAME).equals(bytes.subarray(0, NAME.length));
+}
+
 export function decodeProgramBinary(binary: Uint8Array): ProgramBinary {
   const payload = unseal(NAME + VERSION, binary);
   if (!payload) {

@@ -1,0 +1,34 @@
+/** Runs a trial through glasscl's library, as a user's program would. */
+import { type Argument, allocate, compileSync, type RunReport } from "../index.js";
+import { present } from "../support/errors.js";
+import type { Session, Trial, TrialArgument } from "./trial.js";
+
+function toArgument(argument: TrialArgument): Argument {
+  if (argument.kind === "null") return null;
+  if (argument.kind === "local") return { bytes: argument.size };
+  const bytes = argument.kind === "value" ? argument.bytes : argument.inputs[0];
+  const memory = allocate(bytes.length);
+  new Uint8Array(memory).set(bytes);
+  return memory;
+}
+
+export function openLibrary(trial: Trial): Session {
+  const kernel = compileSync(trial.source, { file: trial.file, options: trial.options }).kernel(trial.kernel);
+  const values = trial.arguments.map(toArgument);
+  const args = Object.fromEntries(trial.arguments.map(({ name }, index) => [name, values[index] ?? null]));
+  const memoryOf = (index: number) => new Uint8Array(values[index] as ArrayBuffer);
+  let report: RunReport | undefined;
+  return {
+    launch() {
+      report = kernel.runSync(trial.range, args);
+    },
+    isWarm: () => present(report).settled,
+    write: (index, bytes) => memoryOf(index).set(bytes),
+    read: (index, bytes) => bytes.set(memoryOf(index)),
+    note() {
+      const { tier, block, candidate, candidates } = present(report);
+      const choice = candidates > 1 ? `, candidate ${candidate} of ${candidates}` : "";
+      return `${tier} ${block.lanes}×${block.vectors}×${block.rows}${choice}`;
+    },
+  };
+}

@@ -1,0 +1,133 @@
+/** Times one launch file on each platform, each time in a fresh process with empty caches, and compares the results. */
+import { spawnSync } from "node:child_process";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, parse } from "node:path";
+import { fileURLToPath } from "node:url";
+import { deserialize, serialize } from "node:v8";
+import { writeValue } from "../runtime/values.js";
+import { present } from "../support/errors.js";
+import { compare } from "../tools/subject/compare.js";
+import { type OpenLaunch, openLaunch } from "../tools/subject/open.js";
+import { Scalars, sizeOf } from "../tools/subject/scalars.js";
+import type { InstalledPeer } from "./peers.js";
+import type { Trial, TrialArgument, TrialResult } from "./trial.js";
+
+const TRIAL_TIMEOUT_MILLISECONDS = 180_000;
+
+export interface Timing {
+  seconds: number;
+  firstSeconds: number;
+  note: string;
+}
+
+export interface Row {
+  name: string;
+  /** The best of the rounds, for each platform that ran. */
+  timings: Record<string, Timing | undefined>;
+  /** `unchecked` where no peer ran. */
+  verdict: "right" | "wrong" | "failed" | "unchecked";
+}
+
+function trialOf(launch: OpenLaunch, seconds: number): Trial {
+  const { subject, program, kernel, bindings, outputs } = launch;
+  // This checks the launch.
+  kernel.request(subject.range, launch.args, "quick");
+  const reseeded = subject.bind(kernel.signature, 1);
+  const toArgument = (parameter: (typeof kernel.signature.parameters)[number]): TrialArgument => {
+    const { name } = parameter;
+    const [first, hot] = [bindings, reseeded].map((all) => all.find((binding) => binding.name === name));
+    if (first?.kind === "buffer" && hot?.kind === "buffer") {
+      const isOutput = outputs.includes(first);
+      return { name, kind: "buffer", inputs: [first.contents.bytes, hot.contents.bytes], isOutput };
+    }
+    if (parameter.kind === "buffer") return { name, kind: "null" };
+    if (parameter.kind === "local") {
+      const { length = 0, bytes } = launch.args[name] as { length?: number; bytes?: number };
+      return { name, kind: "local", size: bytes ?? length * sizeOf(parameter.element) };
+    }
+    const bytes = new Uint8Array(parameter.type.size);
+    writeValue(new DataView(bytes.buffer), 0, parameter.type, launch.args[name]);
+    return { name, kind: "value", bytes };
+  };
+  const { source, file, options } = program.request;
+  const { range } = subject;
+  return {
+    source,
+    file,
+    options,
+    kernel: kernel.name,
+    range,
+    arguments: kernel.signature.parameters.map(toArgument),
+    seconds,
+  };
+}
+
+function runTrial(trialPath: string, label: string, peer: InstalledPeer | undefined): TrialResult | undefined {
+  const folder = mkdtempSync(`${trialPath}-`);
+  const [vendors, resultPath] = [join(folder, "vendors"), join(folder, "result")];
+  mkdirSync(vendors);
+  if (peer) copyFileSync(peer.icd, join(vendors, "peer.icd"));
+  const caches = { POCL_CACHE_DIR: join(folder, "pocl"), GLASSCL_CACHE_DIR: join(folder, "glasscl") };
+  const { status, signal, stderr } = spawnSync(
+    process.execPath,
+    [fileURLToPath(new URL("time-trial.js", import.meta.url)), trialPath, resultPath, ...(peer ? [peer.loader] : [])],
+    {
+      env: { ...process.env, ...peer?.environment, ...caches, OCL_ICD_VENDORS: vendors },
+      timeout: TRIAL_TIMEOUT_MILLISECONDS,
+      killSignal: "SIGKILL",
+      encoding: "utf8",
+    },
+  );
+  if (status !== 0 || (!peer && stderr)) console.error(`${label}: ${signal ?? `status ${status}`}\n${stderr.trim()}`);
+  const result = status === 0 ? deserialize(readFileSync(resultPath)) : undefined;
+  rmSync(folder, { recursive: true });
+  return result;
+}
+
+function agrees(launch: OpenLaunch, trial: Trial, actual: TrialResult, expected: TrialResult): boolean {
+  const outputs = trial.arguments.flatMap(({ name }) => launch.outputs.filter((output) => output.name === name));
+  return expected.outputs.every((bytes, index) => {
+    const { element } = present(outputs[index % outputs.length]).contents;
+    const got = new Scalars(element, present(actual.outputs[index]));
+    return compare(got, new Scalars(element, bytes), launch.subject.tolerance).agrees;
+  });
+}
+
+export async function measure(
+  path: string,
+  peers: Record<string, InstalledPeer>,
+  { seconds, rounds }: { seconds: number; rounds: number },
+): Promise<Row> {
+  const { name } = parse(path);
+  const launch = await openLaunch(path);
+  const trial = trialOf(launch, seconds);
+  const platforms = Object.entries({ glasscl: undefined, ...peers });
+  const results = new Map<string, TrialResult[]>(platforms.map(([platform]) => [platform, []]));
+  const folder = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
+  try {
+    writeFileSync(join(folder, "trial"), serialize(trial));
+    for (let round = 0; round < rounds; round++) {
+      for (const [platform, peer] of platforms) {
+        const result = runTrial(join(folder, "trial"), `${name} on ${platform}`, peer);
+        if (result) results.get(platform)?.push(result);
+      }
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+
+  const best = (all: TrialResult[]): Timing | undefined => {
+    const [fastest] = all.toSorted((a, b) => a.seconds - b.seconds);
+    const firstSeconds = Math.min(...all.map((result) => result.firstSeconds));
+    return fastest && { seconds: fastest.seconds, firstSeconds, note: fastest.note };
+  };
+  const [ours = [], ...theirs] = results.values();
+  const reference = theirs.flat().at(-1);
+  const judge = (): Row["verdict"] => {
+    if (ours.length < rounds) return "failed";
+    if (!reference) return "unchecked";
+    return ours.every((result) => agrees(launch, trial, result, reference)) ? "right" : "wrong";
+  };
+  return { name, timings: Object.fromEntries([...results].map(([key, all]) => [key, best(all)])), verdict: judge() };
+}

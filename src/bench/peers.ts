@@ -1,0 +1,57 @@
+/** The other CPU implementations of OpenCL, installed from conda-forge when they are first wanted. */
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../support/errors.js";
+import { cacheHome } from "../support/folders.js";
+
+interface Peer {
+  package: string;
+  version: string;
+  icd: string;
+  environment?: Record<string, string>;
+}
+
+const INTEL = { package: "intel-opencl-rt", version: "2026.2", icd: "intel-ocl-cpu.icd" };
+
+/** Results are compared with those of the last peer that ran. */
+export const PEERS: Record<string, Peer> = {
+  pocl: { package: "pocl-cpu", version: "7.1", icd: "pocl.icd" },
+  // Forced to 16 lanes, it is faster on some kernels.
+  intel16: { ...INTEL, environment: { CL_CONFIG_CPU_VECTORIZER_MODE: "16" } },
+  intel: INTEL,
+};
+
+export interface InstalledPeer {
+  /** The ICD loader that came with the peer. */
+  loader: string;
+  icd: string;
+  environment: Record<string, string>;
+}
+
+function install(peer: Peer, prefix: string): void {
+  const wanted = `${peer.package}=${peer.version}`;
+  const installer = ["micromamba", "mamba", "conda"].find((name) => spawnSync(name, ["--version"]).status === 0);
+  if (!installer) {
+    throw new InputError(
+      `${wanted} comes from conda-forge, which needs micromamba, mamba or conda; or pass --no-peers`,
+    );
+  }
+  console.error(`installing ${wanted} from conda-forge into ${prefix}`);
+  const words = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge", wanted];
+  if (spawnSync(installer, words, { stdio: ["ignore", 2, 2] }).status !== 0) {
+    throw new InputError(`${installer} could not install ${wanted}; pass --no-peers to go on without it`);
+  }
+}
+
+export function findOrInstall(peer: Peer): InstalledPeer {
+  const prefix = join(cacheHome(), "opencl-peers", peer.package);
+  const icd = join(prefix, "etc/OpenCL/vendors", peer.icd);
+  if (!existsSync(icd)) install(peer, prefix);
+  const libraries = join(prefix, "lib");
+  return {
+    loader: join(libraries, "libOpenCL.so.1"),
+    icd,
+    environment: { ...peer.environment, LD_LIBRARY_PATH: libraries },
+  };
+}

@@ -1,0 +1,54 @@
+/** The main module of a process that times one trial: `TRIAL RESULT [LOADER]`. Without a loader it times glasscl. */
+import { readFileSync, writeFileSync } from "node:fs";
+import { deserialize, serialize } from "node:v8";
+import { median } from "../support/statistics.js";
+import type { Session, Trial, TrialResult } from "./trial.js";
+
+const LEAST_LAUNCHES = 3;
+const MOST_WARM_UP_SECONDS = 20;
+
+const [trialPath = "", resultPath = "", loader] = process.argv.slice(2);
+const trial: Trial = deserialize(readFileSync(trialPath));
+const buffers = trial.arguments.flatMap((argument, index) =>
+  argument.kind === "buffer" ? [{ ...argument, index }] : [],
+);
+const now = () => performance.now() / 1000;
+
+/** Gives the time of each launch. */
+function repeat(session: Session, isDone: (elapsed: number) => boolean): number[] {
+  const times: number[] = [];
+  for (const started = now(); times.length < LEAST_LAUNCHES || !isDone(now() - started); ) {
+    const before = now();
+    session.launch();
+    times.push(now() - before);
+  }
+  return times;
+}
+
+function readOutputs(session: Session): Uint8Array[] {
+  return buffers
+    .filter(({ isOutput }) => isOutput)
+    .map(({ index, inputs }) => {
+      const bytes = new Uint8Array(inputs[0].length);
+      session.read(index, bytes);
+      return bytes;
+    });
+}
+
+// A C program pays nothing to be able to call the loader, so the peers do not either. glasscl pays for its imports.
+const peer = loader ? await import("./opencl-session.js") : undefined;
+const started = now();
+const session =
+  loader && peer ? peer.openPlatform(loader, trial) : (await import("./library-session.js")).openLibrary(trial);
+session.launch();
+const firstSeconds = now() - started;
+const outputs = readOutputs(session);
+
+repeat(session, (elapsed) => elapsed > trial.seconds && (session.isWarm() || elapsed > MOST_WARM_UP_SECONDS));
+const seconds = median(repeat(session, (elapsed) => elapsed > trial.seconds));
+
+for (const { index, inputs } of buffers) session.write(index, inputs[1]);
+session.launch();
+outputs.push(...readOutputs(session));
+
+writeFileSync(resultPath, serialize({ firstSeconds, seconds, outputs, note: session.note() } satisfies TrialResult));

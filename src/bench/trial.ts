@@ -1,0 +1,44 @@
+/** What the benchmark hands to the process that times one launch on one platform, and what it gets back. */
+import type { KernelSignature } from "../opencl/signature.js";
+import type { Range } from "../runtime/geometry.js";
+
+export type TrialArgument = { name: string } & (
+  | { kind: "value"; bytes: Uint8Array }
+  | { kind: "local"; size: number }
+  | { kind: "null" }
+  /** `inputs` has the contents for the first launch, and others for the last. */
+  | { kind: "buffer"; inputs: [first: Uint8Array, hot: Uint8Array]; isOutput: boolean }
+);
+
+export interface Trial {
+  source: string;
+  file: string;
+  options: string;
+  kernel: KernelSignature["name"];
+  range: Range;
+  /** In the order of the parameters. */
+  arguments: TrialArgument[];
+  /** How long to warm up, and then how long to time. */
+  seconds: number;
+}
+
+export interface TrialResult {
+  /** From before the platform is loaded until the first launch has finished, with empty kernel caches. */
+  firstSeconds: number;
+  /** The median of a launch and the wait for it. */
+  seconds: number;
+  /** The output buffers after the first launch, then again after the last. */
+  outputs: Uint8Array[];
+  /** What ran, if the platform says. */
+  note: string;
+}
+
+/** A kernel that is built, and whose buffers hold their first inputs. Buffers go by parameter index. */
+export interface Session {
+  launch(): void;
+  /** Whether the platform has stopped changing the code. */
+  isWarm(): boolean;
+  write(index: number, bytes: Uint8Array): void;
+  read(index: number, bytes: Uint8Array): void;
+  note(): string;
+}

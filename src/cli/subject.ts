@@ -1,0 +1,60 @@
+/** The SUBJECT argument and its flags, which every tool takes in the same way. */
+import { type Command, Option } from "commander";
+import { InputError } from "../support/errors.js";
+import type { Options } from "../support/options.js";
+import { type OpenLaunch, openLaunch } from "../tools/subject/open.js";
+import type { LaunchFlags } from "../tools/subject/subject.js";
+import { addJsonFlag, addOptionFlags, type JsonFlag, optionsOf } from "./flags.js";
+
+export type SubjectFlags = LaunchFlags & Options & JsonFlag;
+
+function sizesFlag(flag: string, help: string): Option {
+  return new Option(`${flag} <X[,Y[,Z]]>`, help).argParser((written) => {
+    if (!/^\d+([,x]\d+){0,2}$/.test(written) || /(^|[,x])0(x|\d)/.test(written)) {
+      throw new InputError(`${flag} must be 1 to 3 whole numbers, such as 1024 or 640,480, not "${written}"`);
+    }
+    return written.split(/[,x]/).map(Number);
+  });
+}
+
+/** The parser of a flag that may be given many times. */
+export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function addSubject(command: Command, others = ""): Command {
+  const flags = [
+    new Option("-k, --kernel <NAME>", "the kernel, if the source has more than one"),
+    sizesFlag("--global", "the number of work-items in each dimension"),
+    sizesFlag("--local", "the size of a work-group"),
+    sizesFlag("--offset", "the first global id"),
+    new Option(
+      "-a, --arg <NAME[.KEY]=VALUE>",
+      "an argument, as in a launch file: a=0.5, x=[1,2,3], x=data.npy, y.length=1024, y.fill=2",
+    ).argParser(collect),
+  ];
+  command.argument(
+    "<subject>",
+    `a launch file (.json), an Oclgrind .sim file, or a .cl file with --global and --arg${others}`,
+  );
+  for (const flag of flags) command.addOption(flag.helpGroup("Launch (these override a launch file):"));
+  return addJsonFlag(addOptionFlags(command));
+}
+
+/** Opens the subject and hands it to a tool. From then on Ctrl-C aborts `signal`, so the tool can say where it was. */
+export async function withSubject<Result>(
+  path: string,
+  flags: SubjectFlags,
+  tool: (launch: OpenLaunch, signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const { kernel, global, local, offset, arg } = flags;
+  const launch = await openLaunch(path, { kernel, global, local, offset, arg }, optionsOf(flags));
+  if (launch.program.log) console.error(launch.program.log.trimEnd());
+
+  const interruption = new AbortController();
+  const interrupt = () => interruption.abort();
+  process.once("SIGINT", interrupt);
+  try {
+    return await tool(launch, interruption.signal);
+  } finally {
+    process.off("SIGINT", interrupt);
+  }
+}

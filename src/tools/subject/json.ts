@@ -1,0 +1,64 @@
+/** JSON as people write it: comments and trailing commas are allowed, and a 64-bit integer stays exact as a `bigint`. */
+import { type JSONPath, printParseErrorCode, visit } from "jsonc-parser";
+import { InputError } from "../../support/errors.js";
+
+const SYNTAX = { allowTrailingComma: true };
+const DEPTH_LIMIT = 64;
+
+/** `origin` names the text in an error. */
+export function parseJson(text: string, origin: string): unknown {
+  const root: unknown[] = [];
+  const open: (unknown[] | Record<string, unknown>)[] = [];
+  let key = "";
+  const fail = (problem: string, line: number, column: number) => {
+    throw new InputError(`${origin}:${line + 1}:${column + 1}: ${problem}`);
+  };
+  const add = (value: unknown) => {
+    const parent = open.at(-1) ?? root;
+    if (Array.isArray(parent)) parent.push(value);
+    else Object.defineProperty(parent, key, { value, enumerable: true, writable: true, configurable: true });
+  };
+  const begin = (make: () => (typeof open)[number]) => (_at: number, _length: number, line: number, column: number) => {
+    const container = make();
+    add(container);
+    if (open.push(container) > DEPTH_LIMIT) fail(`nested more than ${DEPTH_LIMIT} deep`, line, column);
+  };
+
+  const visitor: Parameters<typeof visit>[1] = {
+    onObjectBegin: begin(() => ({})),
+    onArrayBegin: begin(() => []),
+    onObjectEnd: () => open.pop(),
+    onArrayEnd: () => open.pop(),
+    onObjectProperty(name, _at, _length, line, column) {
+      if (Object.hasOwn(open.at(-1) ?? root, name)) fail(`"${name}" is given twice`, line, column);
+      key = name;
+    },
+    onLiteralValue(value, at, length) {
+      const literal = typeof value === "number" && !Number.isSafeInteger(value) ? text.slice(at, at + length) : "";
+      add(/^-?\d{1,40}$/.test(literal) ? BigInt(literal) : value);
+    },
+    onError(code, _at, _length, line, column) {
+      const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, " ");
+      fail(`not valid JSON: ${words.toLowerCase()}`, line, column);
+    },
+  };
+  visit(text, visitor, SYNTAX);
+  return root[0];
+}
+
+/** `:line:column` of the last key on `path` that the text has, or nothing. */
+export function locateInJson(text: string, path: JSONPath): string {
+  let found = "";
+  const onObjectProperty = (
+    name: string,
+    _at: number,
+    _length: number,
+    line: number,
+    column: number,
+    parents: () => JSONPath,
+  ) => {
+    if ([...parents(), name].every((step, depth) => step === path[depth])) found = `:${line + 1}:${column + 1}`;
+  };
+  visit(text, { onObjectProperty }, SYNTAX);
+  return found;
+}

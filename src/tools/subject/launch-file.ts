@@ -1,0 +1,100 @@
+/** A launch file, or a `.cl` file whose launch is given in flags, as a subject. */
+import { dirname, isAbsolute, join } from "node:path";
+import * as v from "valibot";
+import { anchorBuildOptions } from "../../opencl/build-options.js";
+import type { Parameter } from "../../opencl/signature.js";
+import { InputError, within } from "../../support/errors.js";
+import { readText } from "../../support/files.js";
+import { bindBuffer, toScalar } from "./buffers.js";
+import { DEFAULT_TOLERANCE } from "./compare.js";
+import { locateInJson, parseJson } from "./json.js";
+import { BUFFER, isRecord, LAUNCH, SPELT_NUMBER } from "./launch-schema.js";
+import type { Binding, LaunchFlags, Subject } from "./subject.js";
+
+type Path = (string | number)[];
+/** Names the place where the value at a path was given. */
+type Locate = (path: Path) => string;
+
+function validate<Schema extends v.GenericSchema>(schema: Schema, value: unknown, at: Path, locate: Locate) {
+  const result = v.safeParse(schema, value);
+  if (result.success) return result.output;
+  // A misspelt key is also a missing one, and the misspelling is what helps.
+  const issue = result.issues.find(({ expected }) => expected === "never") ?? result.issues[0];
+  const path = [...at, ...(issue.path ?? []).map(({ key }) => key as string | number)];
+  const name = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
+  throw new InputError(`${locate(path)}: ${name.slice(1) || "a launch"} ${issue.message}`);
+}
+
+/** A list stands for `values`, and a string for `file`. */
+function expandShorthand(given: unknown): unknown {
+  return Array.isArray(given) ? { values: given } : typeof given === "string" ? { file: given } : given;
+}
+
+function withNumbers(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withNumbers);
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, withNumbers(part)]));
+  return typeof value === "string" && SPELT_NUMBER.test(value) ? toScalar(value) : value;
+}
+
+/** Sets `NAME=VALUE` or `NAME.KEY=VALUE`. The value is JSON, or else a string, such as a file's name. */
+function assign(args: Record<string, unknown>, assignment: string): Record<string, unknown> {
+  const [, name, key, written] = /^([^.=]+)(?:\.([^.=]+))?=(.+)$/s.exec(assignment) ?? [];
+  if (!name || !written) throw new InputError(`--arg takes NAME=VALUE or NAME.KEY=VALUE, not "${assignment}"`);
+  const isJson = /^([[{"]|(true|false|null|-?(0|[1-9]\d*))$)/.test(written);
+  const isDecimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(written);
+  const value = isJson ? parseJson(written, `--arg ${name}`) : isDecimal ? Number(written) : written;
+  if (!key) return { ...args, [name]: value };
+  const before = expandShorthand(args[name]);
+  return { ...args, [name]: { ...(isRecord(before) ? before : {}), [key]: value } };
+}
+
+function toSubject(written: unknown, folder: string, flags: LaunchFlags, locateInFile: Locate): Subject {
+  const { arg: assignments = [], ...rest } = flags;
+  const overrides = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+  const isAssigned = (name: unknown, key?: unknown) =>
+    assignments.some((text) => text.startsWith(`${name}=`) || text.startsWith(key ? `${name}.${key}=` : `${name}.`));
+  const locate: Locate = (path) => {
+    if (Object.hasOwn(overrides, String(path[0]))) return `--${path[0]}`;
+    return path[0] === "args" && isAssigned(path[1], path[2]) ? "--arg" : locateInFile(path);
+  };
+  const inFolder = (path: string) => (isAbsolute(path) ? path : join(folder, path));
+
+  const launch = validate(LAUNCH, isRecord(written) ? { ...written, ...overrides } : null, [], locate);
+  const args = assignments.reduce(assign, launch.args);
+
+  const bindOne = (name: string, parameter: Parameter | undefined, reseed: number): Binding => {
+    const given = args[name];
+    if (parameter?.kind !== "buffer" || given === null) return { kind: "other", name, value: withNumbers(given) };
+    const spec = validate(BUFFER, expandShorthand(given), ["args", name], locate);
+    for (const key of ["file", "expect"] as const) {
+      const path = spec[key];
+      if (typeof path === "string" && !isAssigned(name, key)) spec[key] = inFolder(path);
+    }
+    const place = () => `${locate(["args", name])}: ${parameter.typeName} ${name}`;
+    return within(place, () => bindBuffer(name, parameter.element, spec, (launch.seed ?? 0) + reseed));
+  };
+
+  return {
+    source: inFolder(launch.source),
+    kernel: launch.kernel,
+    options: anchorBuildOptions(launch.options ?? "", folder),
+    range: { global: launch.global, local: launch.local, offset: launch.offset },
+    tolerance: { ...DEFAULT_TOLERANCE, ...launch.tolerance },
+    bind({ parameters }, reseed = 0) {
+      const byName = new Map(parameters.map((parameter) => [parameter.name, parameter]));
+      return Object.keys(args).map((name) => bindOne(name, byName.get(name), reseed));
+    },
+  };
+}
+
+export function readLaunchFile(path: string, flags: LaunchFlags): Subject {
+  const text = readText(path);
+  return toSubject(parseJson(text, path), dirname(path), flags, (steps) => path + locateInJson(text, steps));
+}
+
+export function readSourceFile(path: string, flags: LaunchFlags): Subject {
+  if (!flags.global) {
+    throw new InputError(`${path} needs a launch, such as --global 1024 --arg x.length=1024 --arg a=0.5`);
+  }
+  return toSubject({ source: path, args: {} }, ".", flags, () => path);
+}

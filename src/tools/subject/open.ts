@@ -1,0 +1,90 @@
+/** The one way from what a user names to a launch that is ready to run. Every tool goes through it. */
+import { extname } from "node:path";
+import { isProgramBinary } from "../../compiler/service/program-binary.js";
+import type { Arguments } from "../../runtime/arguments.js";
+import type { RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import type { Kernel } from "../../runtime/kernel.js";
+import { compile, loadProgram, type Program } from "../../runtime/program.js";
+import { InputError } from "../../support/errors.js";
+import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
+import { type Options, resolveOptions } from "../../support/options.js";
+import { readLaunchFile, readSourceFile } from "./launch-file.js";
+import { readSimFile } from "./sim-file.js";
+import type { Binding, BufferBinding, LaunchFlags, Subject } from "./subject.js";
+
+const READERS: Record<string, (path: string, flags: LaunchFlags) => Subject> = {
+  ".json": readLaunchFile,
+  ".sim": readSimFile,
+};
+
+/** A file of any other kind is a source or a program binary. */
+export function readSubject(path: string, flags: LaunchFlags = {}): Subject {
+  return (READERS[extname(path).toLowerCase()] ?? readSourceFile)(path, flags);
+}
+
+/** Compiles a source, or loads a program binary. The caller's build options come after `ownOptions`, so they win. */
+export function openProgram(path: string, options: Options, ownOptions = ""): Promise<Program> {
+  const bytes = readBytes(path, TEXT_LIMIT);
+  const buildOptions = `${ownOptions} ${resolveOptions(options).options}`.trim();
+  if (!isProgramBinary(bytes))
+    return compile(decodeText(bytes, path), { ...options, file: path, options: buildOptions });
+  if (buildOptions) throw new InputError(`${path} is a program binary, whose build options cannot be changed`);
+  return loadProgram(bytes, options);
+}
+
+/** Tuning a short kernel waits for it to have run long enough, which is not worth more patience than this. */
+const MOST_WARM_UP_MILLISECONDS = 20_000;
+
+export class OpenLaunch {
+  readonly kernel: Kernel;
+  readonly bindings: Binding[];
+  readonly buffers: BufferBinding[];
+  readonly args: Arguments;
+  /** The buffers that the kernel may write. */
+  readonly written: BufferBinding[];
+  /** What they held before the first launch. */
+  #inputs: [buffer: Uint8Array, input: Uint8Array][] | undefined;
+
+  constructor(
+    readonly subject: Subject,
+    readonly program: Program,
+  ) {
+    this.kernel = program.kernel(subject.kernel);
+    const { signature } = this.kernel;
+    this.bindings = subject.bind(signature);
+    this.buffers = this.bindings.filter((binding) => binding.kind === "buffer");
+    this.written = this.buffers.filter(({ name }) =>
+      signature.parameters.some((known) => known.name === name && known.kind === "buffer" && known.written),
+    );
+    const valueFor = (binding: Binding) => (binding.kind === "buffer" ? binding.contents.bytes.buffer : binding.value);
+    this.args = Object.fromEntries(this.bindings.map((binding) => [binding.name, valueFor(binding)])) as Arguments;
+  }
+
+  /** The buffers that are marked as results, or if none is, those that the kernel may write. */
+  get outputs(): BufferBinding[] {
+    const marked = this.buffers.filter(({ isOutput, expected }) => isOutput || expected);
+    return marked.length > 0 ? marked : this.written;
+  }
+
+  /** Each launch starts from the same inputs, and so gives the same results. */
+  run(signal?: AbortSignal, kernel = this.kernel): Promise<RunReport> {
+    for (const [buffer, input] of this.#inputs ?? []) buffer.set(input);
+    this.#inputs ??= this.written.map(({ contents: { bytes } }) => [bytes, bytes.slice()]);
+    return kernel.run(this.subject.range, this.args, { signal });
+  }
+
+  /** Launches until the kernel has the code that it would keep in a long-running program. */
+  async runUntilHot(signal?: AbortSignal): Promise<RunReport> {
+    const deadline = performance.now() + MOST_WARM_UP_MILLISECONDS;
+    for (;;) {
+      const report = await this.run(signal);
+      if (report.settled || (report.tier === "tuned" && performance.now() > deadline)) return report;
+      await this.kernel.waitForCompiler();
+    }
+  }
+}
+
+export async function openLaunch(path: string, flags: LaunchFlags = {}, options: Options = {}): Promise<OpenLaunch> {
+  const subject = readSubject(path, flags);
+  return new OpenLaunch(subject, await openProgram(subject.source, options, subject.options));
+}
