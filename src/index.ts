@@ -4,6 +4,7 @@ export type { Remark, Tier } from "./opencl/artifact.js";
 export type { DataType, KernelSignature, Parameter } from "./opencl/signature.js";
 export type { Argument, Arguments, LocalSize } from "./runtime/arguments.js";
 export type { RunOptions, RunReport } from "./runtime/cpu/cpu-kernel.js";
+export { type JitObject, onObject } from "./runtime/cpu/observers.js";
 export type { Range } from "./runtime/geometry.js";
 export type { Kernel } from "./runtime/kernel.js";
 export { allocate, release } from "./runtime/memory.js";

@@ -3,13 +3,16 @@ import koffi from "koffi";
 import { InternalError, present } from "../support/errors.js";
 import { findHost } from "../support/host.js";
 import { api } from "./api.js";
-import { bind, type Handle, Out, takeMessage } from "./bind.js";
+import { bind, type Handle, Out, readBytes, takeMessage } from "./bind.js";
 import { initialiseBackEnd } from "./machine.js";
 
 const orc = bind({
   OrcCreateLLJIT: ["Error?", "bytes", "JitBuilder?"],
   OrcLLJITGetExecutionSession: ["Session", "Jit"],
   OrcLLJITAddObjectFileWithRT: ["Error?", "Jit", "Tracker", "Buffer"],
+  OrcLLJITGetObjTransformLayer: ["TransformLayer", "Jit"],
+  OrcObjectTransformLayerSetTransform: ["void", "TransformLayer", "uint64", "address"],
+  OrcLLJITEnableDebugSupport: ["Error?", "Jit"],
   OrcLLJITMangleAndIntern: ["Symbol", "Jit", "string"],
   OrcExecutionSessionCreateJITDylib: ["Error?", "Session", "bytes", "string"],
   OrcExecutionSessionLookup: ["void", "Session", "int", "bytes", "size", "bytes", "size", "uint64", "address"],
@@ -29,6 +32,7 @@ const orc = bind({
   DisposeSymbolIterator: ["void", "Symbols"],
   GetSymbolName: ["string", "Symbols"],
   GetSymbolAddress: ["size", "Symbols"],
+  GetSymbolSize: ["size", "Symbols"],
 });
 
 const [STATIC_LOOKUP, ALL_SYMBOLS, REQUIRED_SYMBOL] = [0, 1n, 0n];
@@ -53,12 +57,25 @@ class Jit {
     koffi.pointer(koffi.proto("void", ["uintptr_t", "uintptr_t", "size_t", "uintptr_t"])),
   );
 
-  constructor() {
+  #linked: Uint8Array | undefined;
+  /** The last stop before the linker, which gets the object unchanged. */
+  readonly #onObject = koffi.register(
+    (_context: number, slot: number) => {
+      const buffer = Number(koffi.decode.uint64(BigInt(slot))) as Handle<"Buffer">;
+      this.#linked = readBytes(api.GetBufferStart(buffer), api.GetBufferSize(buffer));
+      return 0;
+    },
+    koffi.pointer(koffi.proto("uintptr_t", ["uintptr_t", "uintptr_t"])),
+  );
+
+  constructor(tellsDebugger: boolean) {
     initialiseBackEnd(findHost().backEnd);
     const out = new Out();
     check(orc.OrcCreateLLJIT(out.bytes, undefined));
     this.#handle = out.handle();
     this.#session = orc.OrcLLJITGetExecutionSession(this.#handle);
+    orc.OrcObjectTransformLayerSetTransform(orc.OrcLLJITGetObjTransformLayer(this.#handle), this.#onObject, 0);
+    if (tellsDebugger) check(orc.OrcLLJITEnableDebugSupport(this.#handle));
   }
 
   load(object: Uint8Array, symbol: string): LoadedObject {
@@ -70,13 +87,20 @@ class Jit {
       orc.OrcSymbolStringPoolClearDeadEntries(orc.OrcExecutionSessionGetSymbolStringPool(this.#session));
       this.#emptyLibraries.push(library);
     };
+    this.#linked = undefined;
     try {
       check(orc.OrcLLJITAddObjectFileWithRT(this.#handle, tracker, copyToBuffer(object)));
-      return { address: this.#lookUp(library, symbol), unload };
+      const address = this.#lookUp(library, symbol);
+      return { address, unload, linked: present<Uint8Array>(this.#linked, "the linker's input") };
     } catch (error) {
       unload();
       throw error;
     }
+  }
+
+  /** What the linker was last given, even if it could not link it. */
+  get lastLinked(): Uint8Array | undefined {
+    return this.#linked;
   }
 
   #createLibrary(): Handle<"Dylib"> {
@@ -108,33 +132,52 @@ function copyToBuffer(object: Uint8Array): Handle<"Buffer"> {
 export interface LoadedObject {
   /** Of the symbol that was asked for. */
   address: number;
+  /** The very bytes that the linker was given. */
+  linked: Uint8Array;
   /** To be called once, when none of the object's code is running. */
   unload(): void;
 }
 
 let jit: Jit | undefined;
+/** A debugger is told of each object of this one, which costs time and memory. */
+let debuggedJit: Jit | undefined;
 
 /** Loading LLVM and making the JIT take a while, which a caller can hide behind the compiler's work. */
 export function startJit(): void {
-  jit ??= new Jit();
+  jit ??= new Jit(false);
 }
 
-export function loadObject(object: Uint8Array, symbol: string): LoadedObject {
+export function loadObject(object: Uint8Array, symbol: string, { debug = false } = {}): LoadedObject {
+  if (debug) {
+    debuggedJit ??= new Jit(true);
+    return debuggedJit.load(object, symbol);
+  }
   startJit();
   return present(jit).load(object, symbol);
 }
 
-/** Where a symbol stands in its section. */
-export function findSymbolOffset(object: Uint8Array, name: string): number {
+/** Gives the bytes that reach the linker, of an object that is not to run and may name symbols that are not there. */
+export function passThroughJit(object: Uint8Array, symbol: string): Uint8Array {
+  try {
+    loadObject(object, symbol).unload();
+  } catch (error) {
+    if (!jit?.lastLinked) throw error;
+  }
+  return present(jit?.lastLinked);
+}
+
+/** Where a symbol stands in its section, and its size. */
+export function findSymbol(object: Uint8Array, name: string): { offset: number; size: number } {
   const buffer = copyToBuffer(object);
   const binary = present(orc.CreateBinary(buffer, undefined, new Out().bytes), "an object that was loaded before");
   const symbols = orc.ObjectFileCopySymbolIterator(binary);
-  let offset: number | undefined;
+  let found: { offset: number; size: number } | undefined;
   for (; !orc.ObjectFileIsSymbolIteratorAtEnd(binary, symbols); orc.MoveToNextSymbol(symbols)) {
-    if (orc.GetSymbolName(symbols) === name) offset = orc.GetSymbolAddress(symbols);
+    if (orc.GetSymbolName(symbols) !== name) continue;
+    found = { offset: orc.GetSymbolAddress(symbols), size: orc.GetSymbolSize(symbols) };
   }
   orc.DisposeSymbolIterator(symbols);
   orc.DisposeBinary(binary);
   api.DisposeMemoryBuffer(buffer);
-  return present(offset, `the symbol ${name}`);
+  return present(found, `the symbol ${name}`);
 }

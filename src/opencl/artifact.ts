@@ -67,6 +67,8 @@ export interface KernelRequest {
   cpu?: string;
   /** Verify the IR and its source locations after every pass. */
   verify?: boolean;
+  /** The program was built with `-g`: keep its variables where a debugger can read them. */
+  debug?: boolean;
   /** Also return the final IR or the assembly as `text`. */
   emit?: "llvm" | "asm";
 }

@@ -19,7 +19,7 @@ export const TEXT_LIMIT = 64 * 2 ** 20;
 /** The largest file of data: the most that Node reads at once. */
 export const DATA_LIMIT = 2 ** 31 - 1;
 
-function attempt<T>(what: string, action: () => T): T {
+export function attempt<T>(what: string, action: () => T): T {
   try {
     return action();
   } catch (cause) {

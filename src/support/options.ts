@@ -59,6 +59,18 @@ export const OPTIONS = {
     otherwise: "off",
     fallback: () => false,
   },
+  dumpObjects: {
+    type: path("DIR"),
+    help: "save each object that enters the JIT's linker in this folder",
+    otherwise: "none",
+  },
+  perfMap: {
+    type: toggle,
+    help: "name each kernel's code in /tmp/perf-PID.map, and never unload it",
+    otherwise: "on under perf record",
+    // perf sets this variable for the command that it starts.
+    fallback: () => process.env.PERF_BUILDID_DIR !== undefined,
+  },
   cacheDir: {
     type: path("DIR"),
     help: "where compiled kernels are kept",

@@ -1,12 +1,15 @@
 /** A kernel's machine code, loaded into this process. */
 import { loadObject } from "../../llvm/jit.js";
 import type { KernelArtifact, KernelRequest } from "../../opencl/artifact.js";
+import { announceCode, type ObserverOptions } from "./observers.js";
 
 const collector = new FinalizationRegistry((unload: () => void) => unload());
 
 export class Code {
   /** Of the entry point. */
   readonly address: number;
+  /** The bytes that the JIT's linker was given. */
+  readonly object: Uint8Array;
   readonly #unload: () => void;
   #holders = 1;
 
@@ -14,11 +17,15 @@ export class Code {
   constructor(
     readonly request: KernelRequest,
     readonly artifact: KernelArtifact,
+    options: ObserverOptions,
   ) {
-    const { address, unload } = loadObject(artifact.object, artifact.entry);
+    const { address, linked, unload } = loadObject(artifact.object, artifact.entry, { debug: request.debug });
     this.address = address;
-    this.#unload = unload;
-    collector.register(this, unload, this);
+    this.object = linked;
+    // perf's map cannot say that an address has passed to other code.
+    this.#unload = options.perfMap ? () => {} : unload;
+    collector.register(this, this.#unload, this);
+    announceCode(this, options);
   }
 
   hold(): void {

@@ -35,6 +35,9 @@ export interface RunReport {
   settled: boolean;
   request: KernelRequest;
   artifact: KernelArtifact;
+  /** The bytes that the JIT's linker was given, and where their entry point stands in memory. */
+  object: Uint8Array;
+  address: number;
 }
 
 /** Waking another thread costs more than it saves on less work than this. */
@@ -141,7 +144,7 @@ export class CpuKernel {
 
   #load(direct: Direct): Code {
     try {
-      direct.code ??= new Code(direct.request, direct.pending.wait());
+      direct.code ??= new Code(direct.request, direct.pending.wait(), this.options);
       return direct.code;
     } catch (error) {
       // The compiler may have been killed from outside, so the next launch asks again.
@@ -167,7 +170,7 @@ export class CpuKernel {
       choice.tournament?.record(code, result, items, this.options.threads);
       this.#tiering?.record(choice, result.seconds);
     }
-    const { request, artifact } = code;
+    const { request, artifact, object, address } = code;
     return {
       tier: request.tier,
       candidate: request.candidate ?? 0,
@@ -180,6 +183,8 @@ export class CpuKernel {
       settled: choice?.settled ?? true,
       request,
       artifact,
+      object,
+      address,
     };
   }
 }

@@ -1,19 +1,10 @@
 /** Says why a launch did not finish, and at which line of the source. */
-import { spawnSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { findSymbolOffset } from "../../llvm/jit.js";
+import { findSymbol } from "../../llvm/jit.js";
+import { locateOffsets } from "../../llvm/object-tools.js";
 import { KernelError, present } from "../../support/errors.js";
-import { createMemoryFile, libc } from "../../support/libc.js";
-import { findToolchain } from "../../support/toolchain.js";
 import type { Launch } from "../launch.js";
 import type { Code } from "./code.js";
 import type { JobResult, Status } from "./pool.js";
-
-interface SymbolizerFrame {
-  FileName: string;
-  Line: number;
-}
 
 /** An address this close to a buffer was most likely meant to be in it. */
 const NEAR_BYTES = 2 ** 20;
@@ -22,20 +13,11 @@ const NEAR_BYTES = 2 ** 20;
 const LOOK_BACK_BYTES = 64;
 
 function symbolize({ artifact }: Code, distance: number): string | undefined {
-  const offset = findSymbolOffset(artifact.object, artifact.entry) + distance;
+  const offset = findSymbol(artifact.object, artifact.entry).offset + distance;
   if (offset < 0 || offset >= artifact.object.length) return undefined;
-  const offsets = Array.from({ length: Math.min(offset + 1, LOOK_BACK_BYTES) }, (_, back) => `${offset - back}`);
-  const file = createMemoryFile();
-  writeFileSync(file, artifact.object);
-  const { status, stdout } = spawnSync(
-    join(findToolchain().binDirectory, "llvm-symbolizer"),
-    ["--obj=/dev/fd/3", "--output-style=JSON", "--relativenames", "--no-debuginfod", ...offsets],
-    { stdio: ["ignore", "pipe", "ignore", file], encoding: "utf8", env: {} },
-  );
-  libc.close(file);
-  const answers: { Symbol?: SymbolizerFrame[] }[] = status === 0 ? JSON.parse(stdout) : [];
-  const frame = answers.flatMap((answer) => answer.Symbol ?? []).find(({ Line }) => Line > 0);
-  return frame && `${frame.FileName}:${frame.Line}`;
+  const offsets = Array.from({ length: Math.min(offset + 1, LOOK_BACK_BYTES) }, (_, back) => offset - back);
+  const place = locateOffsets(artifact.object, offsets).find(Boolean);
+  return place && `${place.file}:${place.line}`;
 }
 
 const knownPlaces = new WeakMap<Code, Map<number, string | undefined>>();

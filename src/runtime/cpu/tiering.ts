@@ -2,8 +2,8 @@
  * Decides when a kernel gets tuned code, and on which facts. A fact is worth stating once its value has come twice,
  * and until it has had too many values: so a few recurring shapes each get their own code, and a counter gets none.
  */
-import type { CacheOptions } from "../../compiler/service/disk-cache.js";
 import type { KernelRequest } from "../../opencl/artifact.js";
+import type { ResolvedOptions } from "../../support/options.js";
 import type { Launch } from "../launch.js";
 import { type Fact, type FactValue, isCompact } from "./facts.js";
 import { Tournament } from "./tournament.js";
@@ -68,7 +68,7 @@ export class Tiering {
   constructor(
     facts: Fact[],
     readonly requestFor: (launch: Launch, facts: Fact[]) => KernelRequest,
-    readonly cache: CacheOptions,
+    readonly options: ResolvedOptions,
   ) {
     this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), worthStating: false }));
   }
@@ -154,7 +154,7 @@ export class Tiering {
       compact,
       assumed: this.#histories.map(({ value, worthStating }) => (worthStating ? value : undefined)),
       stated: facts.length,
-      tournament: new Tournament(this.requestFor(launch, facts), this.cache),
+      tournament: new Tournament(this.requestFor(launch, facts), this.options),
       lastUsed: this.#launches,
     });
     this.#variants.sort((a, b) => b.stated - a.stated);

@@ -3,9 +3,10 @@
  * best so far and one challenger take turns, while the next challenger is compiled in the background.
  */
 import { kernelKey, startKernelBuild } from "../../compiler/service/build.js";
-import { type CacheOptions, readCache, writeCache } from "../../compiler/service/disk-cache.js";
+import { readCache, writeCache } from "../../compiler/service/disk-cache.js";
 import type { Pending } from "../../compiler/service/scheduler.js";
 import type { KernelArtifact, KernelRequest } from "../../opencl/artifact.js";
+import type { ResolvedOptions } from "../../support/options.js";
 import { Code } from "./code.js";
 import type { JobResult } from "./pool.js";
 
@@ -47,9 +48,9 @@ export class Tournament {
   /** `request` names no candidate. */
   constructor(
     readonly request: KernelRequest,
-    readonly cache: CacheOptions,
+    readonly options: ResolvedOptions,
   ) {
-    const choice = readCache<number>(cache, kernelKey("choice", request));
+    const choice = readCache<number>(options, kernelKey("choice", request));
     if (choice !== undefined) this.#nextCandidate = Number.POSITIVE_INFINITY;
     this.#startBuild(choice ?? 0);
   }
@@ -108,7 +109,11 @@ export class Tournament {
 
   #startBuild(candidate: number): void {
     const request = { ...this.request, candidate };
-    this.#build = { request, started: performance.now(), pending: startKernelBuild(request, this.cache, "background") };
+    this.#build = {
+      request,
+      started: performance.now(),
+      pending: startKernelBuild(request, this.options, "background"),
+    };
   }
 
   #admit({ request, pending, started }: Build): void {
@@ -116,7 +121,7 @@ export class Tournament {
     this.#compilingSeconds += (performance.now() - started) / 1000;
     let code: Code;
     try {
-      code = new Code(request, pending.wait());
+      code = new Code(request, pending.wait(), this.options);
     } catch (error) {
       // The code that is running is right, so a launch need not fail for want of better.
       const reason = error instanceof Error ? error.message : String(error);
@@ -141,6 +146,7 @@ export class Tournament {
     (wins ? champion : challenger).code.release();
     this.#champion = wins ? challenger : champion;
     this.#challenger = undefined;
-    if (this.settled) writeCache(this.cache, kernelKey("choice", this.request), this.#champion.code.request.candidate);
+    if (this.settled)
+      writeCache(this.options, kernelKey("choice", this.request), this.#champion.code.request.candidate);
   }
 }
