@@ -1,11 +1,13 @@
 /** The library. docs/library.md is its manual. */
 export { startCompiler } from "./compiler/service/scheduler.js";
 export type { Remark, Tier } from "./opencl/artifact.js";
+export type { ChannelOrder, ChannelType, Sampler } from "./opencl/image.js";
 export type { DataType, KernelSignature, Parameter } from "./opencl/signature.js";
 export type { Argument, Arguments, LocalSize } from "./runtime/arguments.js";
 export type { RunOptions, RunReport } from "./runtime/cpu/cpu-kernel.js";
 export { type JitObject, onObject } from "./runtime/cpu/observers.js";
 export type { Range } from "./runtime/geometry.js";
+export type { Image } from "./runtime/images.js";
 export type { Kernel } from "./runtime/kernel.js";
 export { allocate, release } from "./runtime/memory.js";
 export type { CompileOptions, KernelOptions, Program } from "./runtime/program.js";

@@ -6,6 +6,7 @@ import type { Session, Trial, TrialArgument } from "./trial.js";
 function toArgument(argument: TrialArgument): Argument {
   if (argument.kind === "null") return null;
   if (argument.kind === "local") return { bytes: argument.size };
+  if (argument.kind === "sampler") return argument.sampler;
   const bytes = argument.kind === "value" ? argument.bytes : argument.inputs[0];
   const memory = allocate(bytes.length);
   new Uint8Array(memory).set(bytes);
@@ -15,7 +16,12 @@ function toArgument(argument: TrialArgument): Argument {
 export function openLibrary(trial: Trial): Session {
   const kernel = compileSync(trial.source, { file: trial.file, options: trial.options }).kernel(trial.kernel);
   const values = trial.arguments.map(toArgument);
-  const args = Object.fromEntries(trial.arguments.map(({ name }, index) => [name, values[index] ?? null]));
+  const args = Object.fromEntries(
+    trial.arguments.map((argument, index) => {
+      const layout = argument.kind === "buffer" ? argument.image?.layout : undefined;
+      return [argument.name, layout ? { ...layout, data: values[index] as ArrayBuffer } : (values[index] ?? null)];
+    }),
+  );
   const memoryOf = (index: number) => new Uint8Array(values[index] as ArrayBuffer);
   let report: RunReport | undefined;
   return {

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
+import type { Sampler } from "../opencl/image.js";
 import { writeValue } from "../runtime/values.js";
 import { present } from "../support/errors.js";
 import { compare } from "../tools/subject/compare.js";
@@ -39,9 +40,12 @@ function trialOf(launch: OpenLaunch, seconds: number): Trial {
     const [first, hot] = [bindings, reseeded].map((all) => all.find((binding) => binding.name === name));
     if (first?.kind === "buffer" && hot?.kind === "buffer") {
       const isOutput = outputs.includes(first);
-      return { name, kind: "buffer", inputs: [first.contents.bytes, hot.contents.bytes], isOutput };
+      const shape = parameter.kind === "buffer" ? parameter.image?.shape : undefined;
+      const image = shape && { shape, layout: present(first.image) };
+      return { name, kind: "buffer", inputs: [first.contents.bytes, hot.contents.bytes], isOutput, image };
     }
     if (parameter.kind === "buffer") return { name, kind: "null" };
+    if (parameter.kind === "sampler") return { name, kind: "sampler", sampler: launch.args[name] as Sampler };
     if (parameter.kind === "local") {
       const { length = 0, bytes } = launch.args[name] as { length?: number; bytes?: number };
       return { name, kind: "local", size: bytes ?? length * sizeOf(parameter.element) };

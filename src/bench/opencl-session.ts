@@ -2,10 +2,15 @@
 import { dirname, resolve } from "node:path";
 import koffi from "koffi";
 import { quote } from "shlex";
-import type { Session, Trial } from "./trial.js";
+import { CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_SHAPES, packSampler, type Sampler } from "../opencl/image.js";
+import { describeImage } from "../runtime/images.js";
+import type { Session, Trial, TrialArgument, TrialImage } from "./trial.js";
 
 const ALL_DEVICE_TYPES = 0xffffffff;
 const READ_WRITE_AND_COPY = 1 | 32;
+/** The other addressing modes and the other filter follow these, in the order of their bits. */
+const ADDRESS_NONE = 0x1130;
+const FILTER_NEAREST = 0x1140;
 
 /** Every argument of these functions travels in an integer register: `n` is a number or a handle, `p` a pointer. */
 const FUNCTIONS = {
@@ -14,6 +19,8 @@ const FUNCTIONS = {
   clCreateContext: "pnpppp",
   clCreateCommandQueue: "nnnp",
   clCreateBuffer: "nnnpp",
+  clCreateImage: "nnpppp",
+  clCreateSampler: "nnnnp",
   clCreateProgramWithSource: "nnppp",
   clBuildProgram: "nnpppp",
   clCreateKernel: "npp",
@@ -21,6 +28,8 @@ const FUNCTIONS = {
   clEnqueueNDRangeKernel: "nnnpppnpp",
   clEnqueueReadBuffer: "nnnnnpnpp",
   clEnqueueWriteBuffer: "nnnnnpnpp",
+  clEnqueueReadImage: "nnnppnnpnpp",
+  clEnqueueWriteImage: "nnnppnnpnpp",
   clFinish: "n",
 };
 
@@ -51,6 +60,23 @@ function load(loader: string) {
 const words = (values: readonly (number | bigint)[]) => BigUint64Array.from(values, BigInt);
 const cString = (text: string) => Buffer.from(`${text}\0`);
 
+type Api = ReturnType<typeof load>;
+
+function createImage(cl: Api, context: number, { shape, layout }: TrialImage, input: Uint8Array): number {
+  const { format } = describeImage(shape, layout);
+  const codes = Uint32Array.of(CHANNEL_ORDERS[format.order].code, CHANNEL_TYPES[format.type].code);
+  const buffer =
+    shape === "image1d_buffer_t" ? cl.clCreateBuffer(context, READ_WRITE_AND_COPY, input.length, input) : 0;
+  const { width, height = 0, depth = 0, layers = 0, rowPitch = 0, slicePitch = 0 } = layout;
+  const description = words([IMAGE_SHAPES[shape].code, width, height, depth, layers, rowPitch, slicePitch, 0, buffer]);
+  return cl.clCreateImage(context, buffer ? 0 : READ_WRITE_AND_COPY, codes, description, buffer ? null : input);
+}
+
+function createSampler(cl: Api, context: number, sampler: Sampler): number {
+  const bits = packSampler(sampler);
+  return cl.clCreateSampler(context, bits & 1, ADDRESS_NONE + (bits & 0xe) / 2, FILTER_NEAREST + ((bits >> 5) & 1));
+}
+
 export function openPlatform(loader: string, trial: Trial): Session {
   const cl = load(loader);
   const [platforms, devices] = [words([0]), words([0])];
@@ -65,9 +91,15 @@ export function openPlatform(loader: string, trial: Trial): Session {
   cl.clBuildProgram(program, 1, devices, cString(options), null, null);
   const kernel = cl.clCreateKernel(program, cString(trial.kernel));
 
+  const createHandle = (argument: TrialArgument) => {
+    if (argument.kind === "sampler") return createSampler(cl, context, argument.sampler);
+    if (argument.kind !== "buffer") return 0;
+    const [input] = argument.inputs;
+    if (argument.image) return createImage(cl, context, argument.image, input);
+    return cl.clCreateBuffer(context, READ_WRITE_AND_COPY, input.length, input);
+  };
   const buffers = trial.arguments.map((argument, index) => {
-    const input = argument.kind === "buffer" ? argument.inputs[0] : undefined;
-    const buffer = input ? cl.clCreateBuffer(context, READ_WRITE_AND_COPY, input.length, input) : 0;
+    const buffer = createHandle(argument);
     if (argument.kind === "value") cl.clSetKernelArg(kernel, index, argument.bytes.length, argument.bytes);
     else if (argument.kind === "local") cl.clSetKernelArg(kernel, index, argument.size, null);
     else cl.clSetKernelArg(kernel, index, 8, words([buffer]));
@@ -78,14 +110,24 @@ export function openPlatform(loader: string, trial: Trial): Session {
   const [offset, global, local] = [range.offset, range.global, range.local].map((sizes) =>
     sizes ? words(sizes) : null,
   );
+  const transfer = (direction: "Read" | "Write") => (index: number, bytes: Uint8Array) => {
+    const argument = trial.arguments[index];
+    const image = argument?.kind === "buffer" ? argument.image : undefined;
+    if (!image)
+      return cl[`clEnqueue${direction}Buffer`](queue, buffers[index], 1, 0, bytes.length, bytes, 0, null, null);
+    const { shape, layout } = image;
+    const region = words([...IMAGE_SHAPES[shape].sizes.map((size) => layout[size] ?? 1), 1, 1]);
+    const place = [words([0, 0, 0]), region, layout.rowPitch ?? 0, layout.slicePitch ?? 0];
+    return cl[`clEnqueue${direction}Image`](queue, buffers[index], 1, ...place, bytes, 0, null, null);
+  };
   return {
     launch() {
       cl.clEnqueueNDRangeKernel(queue, kernel, range.global.length, offset, global, local, 0, null, null);
       cl.clFinish(queue);
     },
     isWarm: () => true,
-    write: (index, bytes) => cl.clEnqueueWriteBuffer(queue, buffers[index], 1, 0, bytes.length, bytes, 0, null, null),
-    read: (index, bytes) => cl.clEnqueueReadBuffer(queue, buffers[index], 1, 0, bytes.length, bytes, 0, null, null),
+    write: transfer("Write"),
+    read: transfer("Read"),
     note: () => "",
   };
 }

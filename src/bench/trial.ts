@@ -1,14 +1,22 @@
 /** What the benchmark hands to the process that times one launch on one platform, and what it gets back. */
+import type { ImageShape, Sampler } from "../opencl/image.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import type { Range } from "../runtime/geometry.js";
+import type { ImageLayout } from "../runtime/images.js";
 
 export type TrialArgument = { name: string } & (
   | { kind: "value"; bytes: Uint8Array }
   | { kind: "local"; size: number }
   | { kind: "null" }
+  | { kind: "sampler"; sampler: Sampler }
   /** `inputs` has the contents for the first launch, and others for the last. */
-  | { kind: "buffer"; inputs: [first: Uint8Array, hot: Uint8Array]; isOutput: boolean }
+  | { kind: "buffer"; inputs: [first: Uint8Array, hot: Uint8Array]; isOutput: boolean; image?: TrialImage }
 );
+
+export interface TrialImage {
+  shape: ImageShape;
+  layout: ImageLayout;
+}
 
 export interface Trial {
   source: string;

@@ -6,6 +6,7 @@
  *   compileKernel:  portable IR, a tier and launch facts  ->  KernelArtifact (object code for this CPU)
  */
 import { TIERS } from "../support/options.js";
+import type { ImageDescriptor } from "./image.js";
 import type { KernelSignature, Size3, SourceLocation } from "./signature.js";
 
 export interface ProgramRequest {
@@ -52,6 +53,10 @@ export interface LaunchFacts {
   integers?: Record<number, bigint>;
   /** Sizes in bytes of `local` pointer parameters, by parameter index. */
   localBytes?: Record<number, number>;
+  /** Fields of the descriptors of image parameters, by parameter index. Every tier's launches state the format. */
+  images?: Record<number, Partial<ImageDescriptor>>;
+  /** The bits of sampler parameters, by parameter index. Every tier's launches state them. */
+  samplers?: Record<number, number>;
   /** No buffer that the kernel writes overlaps another buffer argument. */
   disjoint?: boolean;
 }

@@ -1,4 +1,5 @@
 /** What a kernel takes, as the runtime and the tools need to know it. All of it is plain, serialisable data. */
+import type { ImageAccess, ImageShape } from "./image.js";
 
 export type ScalarName =
   "bool" | "char" | "uchar" | "short" | "ushort" | "int" | "uint" | "long" | "ulong" | "half" | "float" | "double";
@@ -28,6 +29,7 @@ export type DataType = { size: number } & (
 /**
  * A kernel's arguments travel in one block of bytes, aligned to 128. At `offset` in it stands a value's own bytes, a
  * buffer's 64-bit address, or for a `local` pointer a 64-bit byte offset into the thread's scratch memory.
+ * An image is a buffer of its pixels, whose address is followed by a descriptor; image.ts has that, and samplers.
  */
 export type Parameter = {
   name: string;
@@ -37,9 +39,15 @@ export type Parameter = {
   offset: number;
 } & (
   | { kind: "value"; type: DataType }
-  | { kind: "buffer"; space: "global" | "constant"; element: DataType; written: boolean }
+  | { kind: "buffer"; space: "global" | "constant"; element: DataType; written: boolean; image?: ImageParameter }
+  | { kind: "sampler" }
   | { kind: "local"; element: DataType }
 );
+
+export interface ImageParameter {
+  shape: ImageShape;
+  access: ImageAccess;
+}
 
 export interface KernelSignature {
   name: string;

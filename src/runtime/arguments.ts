@@ -1,8 +1,10 @@
 /** Checks arguments that are given by name against a kernel's signature, and puts them in their binary form. */
 import { isAnyArrayBuffer, isDataView, isTypedArray } from "node:util/types";
+import type { ImageShape, Sampler } from "../opencl/image.js";
 import type { DataType, KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
 import { LIMITS } from "./geometry.js";
+import { describeImage, type Image, samplerBits } from "./images.js";
 import type { ArgumentBlock, Slot } from "./launch.js";
 import { addressOf } from "./memory.js";
 import { mismatch, show, ValueError, writeValue } from "./values.js";
@@ -17,6 +19,8 @@ export type Argument =
   | null
   | ArrayBufferView
   | ArrayBufferLike
+  | Image
+  | Sampler
   | readonly Argument[]
   | { readonly [field: string]: Argument };
 
@@ -39,6 +43,9 @@ const ARRAYS: Record<ScalarName, string[]> = {
 };
 
 function describeParameter(parameter: Parameter): string {
+  if (parameter.kind === "buffer" && parameter.image) {
+    return `${parameter.image.access} ${parameter.typeName} ${parameter.name}`;
+  }
   const space = parameter.kind === "buffer" ? [parameter.space] : parameter.kind === "local" ? ["local"] : [];
   const constant = parameter.qualifiers.includes("const") && space[0] !== "constant" ? ["const"] : [];
   return [...space, ...constant, parameter.typeName, parameter.name].join(" ");
@@ -55,15 +62,30 @@ function arraysFor(element: DataType): string[] | undefined {
   return "scalar" in element ? ARRAYS[element.scalar] : undefined;
 }
 
-function bindBuffer(block: ArgumentBlock, slot: Slot, element: DataType, value: unknown): void {
-  const arrays = arraysFor(element);
+function bindBuffer(
+  block: ArgumentBlock,
+  slot: Slot,
+  arrays: string[] | undefined,
+  value: unknown,
+  path?: string,
+): void {
   let array: NodeJS.TypedArray;
   if (value === null) array = new Uint8Array();
   else if (isTypedArray(value) && (!arrays || arrays.includes(value[Symbol.toStringTag]))) array = value;
   else if (isDataView(value)) array = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   else if (isAnyArrayBuffer(value)) array = new Uint8Array(value);
-  else throw mismatch(`a ${arrays?.[0] ?? "typed array"}`, value);
+  else throw mismatch(`a ${arrays?.[0] ?? "typed array"}`, value, path);
   block.setBuffer(slot, array.length > 0 ? addressOf(array) : 0, array.byteLength);
+}
+
+function bindImage(block: ArgumentBlock, slot: Slot, shape: ImageShape, value: unknown): void {
+  const { descriptor, format, bytes, scalar } = describeImage(shape, value, ["data"]);
+  bindBuffer(block, slot, ARRAYS[scalar], (value as Image).data, ".data");
+  if (slot.extent.bytes < bytes) {
+    const needed = `an image of these sizes in ${format.order} and ${format.type} needs ${bytes}`;
+    throw new ValueError(`has ${slot.extent.bytes} bytes, but ${needed}`, ".data");
+  }
+  block.setImage(slot, descriptor);
 }
 
 function localBytes(element: DataType, value: unknown): number {
@@ -100,8 +122,10 @@ export function bindArguments(block: ArgumentBlock, given: Arguments): void {
     if (value === undefined) checkNames(signature, given);
     try {
       if (parameter.kind === "value") writeValue(block.view, parameter.offset, parameter.type, value);
-      else if (parameter.kind === "buffer") bindBuffer(block, slot, parameter.element, value);
-      else slot.extent.bytes = localBytes(parameter.element, value);
+      else if (parameter.kind === "sampler") block.setSampler(slot, samplerBits(value));
+      else if (parameter.kind === "local") slot.extent.bytes = localBytes(parameter.element, value);
+      else if (parameter.image) bindImage(block, slot, parameter.image.shape, value);
+      else bindBuffer(block, slot, arraysFor(parameter.element), value);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;
       throw badLaunch(signature, `the argument "${parameter.name}${error.path}" ${error.problem}`);

@@ -1,4 +1,5 @@
 /** A launch as a device takes it, whichever way it came in: checked sizes, and arguments in their binary form. */
+import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../opencl/image.js";
 import type { KernelSignature, Parameter } from "../opencl/signature.js";
 import type { Geometry } from "./geometry.js";
 import { writeUint64 } from "./values.js";
@@ -32,6 +33,17 @@ export class ArgumentBlock {
     writeUint64(this.view, parameter.offset, address);
     extent.start = start;
     extent.bytes = bytes;
+  }
+
+  /** An image also needs `setBuffer`, for its pixels. */
+  setImage({ parameter }: Slot, descriptor: ImageDescriptor): void {
+    for (const [field, name] of IMAGE_FIELDS.entries()) {
+      this.view.setInt32(parameter.offset + imageFieldOffset(field), descriptor[name], true);
+    }
+  }
+
+  setSampler({ parameter }: Slot, bits: number): void {
+    writeUint64(this.view, parameter.offset, bits);
   }
 
   /** Bytes of local memory that a work-group needs. */

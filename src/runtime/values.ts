@@ -18,8 +18,8 @@ export function show(value: unknown): string {
   return inspect(value, { depth: 1, maxArrayLength: 8, maxStringLength: 40, breakLength: Number.POSITIVE_INFINITY });
 }
 
-export function mismatch(expected: string, value: unknown): ValueError {
-  return new ValueError(`must be ${expected}, not ${show(value)}`);
+export function mismatch(expected: string, value: unknown, path?: string): ValueError {
+  return new ValueError(`must be ${expected}, not ${show(value)}`, path);
 }
 
 export function writeUint64(view: DataView, offset: number, value: number): void {

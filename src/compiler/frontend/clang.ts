@@ -16,7 +16,7 @@ import { findToolchain } from "../../support/toolchain.js";
 export const LANGUAGE_FLAGS = [
   ...["-cc1", "-triple", "nvptx64--", "-x", "cl", "-disable-free", "-nostdsysteminc", "-finclude-default-header"],
   `-cl-ext=-all,${[...EXTENSIONS, ...FEATURES].map((name) => `+${name}`).join(",")}`,
-  ...["-U__NVPTX__", "-U__PTX__", "-D__OPENCL_VERSION__=300"],
+  ...["-U__NVPTX__", "-U__PTX__", "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1"],
   // Kernels pun types freely, and must give the same result however hard they are optimised.
   "-relaxed-aliasing",
   // Passing a vector of which some lanes were never set must not make a kernel undefined.

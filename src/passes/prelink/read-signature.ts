@@ -1,6 +1,7 @@
 /** Reads a kernel's signature from clang's metadata, and the layouts of its types from debug information. */
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { IMAGE_ACCESSES, IMAGE_ARGUMENT_BYTES, IMAGE_SHAPES, type ImageShape } from "../../opencl/image.js";
 import type { DataType, Field, KernelSignature, Parameter, ScalarName, Size3 } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import { refuse } from "./refuse.js";
@@ -75,7 +76,8 @@ const LARGEST_ALIGNMENT = 128;
 export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): KernelSignature {
   const { context } = module;
   const list = (name: string) => ir.attachedList(context, stub, name);
-  const [names, typeNames, qualifiers] = ["name", "type", "type_qual"].map((part) => list(`kernel_arg_${part}`));
+  const parts = ["name", "type", "base_type", "type_qual", "access_qual"];
+  const [names, typeNames, baseTypes, qualifiers, accesses] = parts.map((part) => list(`kernel_arg_${part}`));
   const types = ir.DebugType.ofParameters(context, body);
   const location = ir.describeLocation(present(ir.functionLocation(body), "a kernel's line"));
 
@@ -98,6 +100,20 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
     if (!ir.isPointer(ir.typeOf(value)) || ir.hasAttribute(body, index, "byval")) {
       const type = describe(source);
       return { ...common, offset: place(type.size), kind: "value", type };
+    }
+    const baseType = present(baseTypes?.[index]);
+    if (baseType === "sampler_t") return { ...common, offset: place(POINTER_BYTES), kind: "sampler" };
+    if (baseType in IMAGE_SHAPES) {
+      const access = present(IMAGE_ACCESSES.find((word) => word === accesses?.[index]));
+      return {
+        ...common,
+        offset: place(IMAGE_ARGUMENT_BYTES),
+        kind: "buffer",
+        space: "global",
+        element: describe(undefined),
+        written: access !== "read_only",
+        image: { shape: baseType as ImageShape, access },
+      };
     }
     if (!common.typeName.includes("*") && targetOf(source).kind === "opaque") {
       refuse(location, `the parameter '${common.name}' has the type ${common.typeName}, which is not supported`);

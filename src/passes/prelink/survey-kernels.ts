@@ -30,7 +30,7 @@ export function surveyKernels({ module, kernels }: ProgramState): void {
 
     const values = ir.parameters(kernel);
     for (const [index, parameter] of signature.parameters.entries()) {
-      if (parameter.kind !== "buffer") continue;
+      if (parameter.kind !== "buffer" || parameter.image) continue;
       parameter.written = parameter.space === "global" && mayWriteThrough(present(values[index]));
     }
   }

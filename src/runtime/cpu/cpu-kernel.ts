@@ -6,7 +6,7 @@ import type { KernelSignature, Size3 } from "../../opencl/signature.js";
 import type { ResolvedOptions } from "../../support/options.js";
 import type { Launch } from "../launch.js";
 import { Code } from "./code.js";
-import { type Fact, factsOf, isCompact } from "./facts.js";
+import { basicFactOf, type Fact, type FactValue, factsOf } from "./facts.js";
 import { faultError } from "./fault.js";
 import { type JobResult, type JobSettings, runJob, runJobSync } from "./pool.js";
 import { type Choice, Tiering } from "./tiering.js";
@@ -53,9 +53,10 @@ interface Direct {
 }
 
 export class CpuKernel {
+  readonly #basicFact: Fact;
   readonly #facts: Fact[];
   readonly #tiering: Tiering | undefined;
-  readonly #direct = new Map<string | boolean, Direct>();
+  readonly #direct = new Map<FactValue, Direct>();
   #secondsPerItem = Number.POSITIVE_INFINITY;
 
   constructor(
@@ -63,9 +64,10 @@ export class CpuKernel {
     readonly signature: KernelSignature,
     readonly options: ResolvedOptions,
   ) {
+    this.#basicFact = basicFactOf(signature);
     this.#facts = factsOf(signature);
     const requestFor = (launch: Launch, facts: Fact[]) => this.#request(launch, "tuned", facts);
-    this.#tiering = options.tier ? undefined : new Tiering(this.#facts, requestFor, options);
+    this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, requestFor, options);
   }
 
   /** What the compiler is asked for when `tier` is forced. */
@@ -119,16 +121,16 @@ export class CpuKernel {
   }
 
   #request(launch: Launch, tier: Tier, stated: Fact[]): KernelRequest {
-    const facts: LaunchFacts = { compact: isCompact(launch) };
-    for (const fact of stated) fact.state(facts, launch);
+    const facts: LaunchFacts = { compact: false };
+    for (const fact of [this.#basicFact, ...stated]) fact.state(facts, launch);
     const { cpu, verify } = this.options;
     return { bitcode: this.bitcode, kernel: this.signature, tier, facts, cpu, verify };
   }
 
   #findDirect(launch: Launch): Direct {
     const tier = this.options.tier ?? "quick";
-    const compact = isCompact(launch);
-    const key = tier === "tuned" ? `${compact} ${this.#facts.map((fact) => fact.read(launch)).join(" ")}` : compact;
+    const basic = this.#basicFact.read(launch);
+    const key = tier === "tuned" ? `${basic} ${this.#facts.map((fact) => fact.read(launch)).join(" ")}` : basic;
     const known = this.#direct.get(key);
     if (known) return known;
     for (const [oldest, { code }] of this.#direct) {

@@ -1,5 +1,6 @@
 /** The facts that code can be specialised on: how each is read from a launch, and stated to the compiler. */
 import { COMPACT_LIMIT, type LaunchFacts } from "../../opencl/artifact.js";
+import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../../opencl/image.js";
 import type { KernelSignature, Parameter, ScalarName } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import type { Launch } from "../launch.js";
@@ -23,7 +24,7 @@ const INTEGER_READERS: Partial<Record<ScalarName, (view: DataView, offset: numbe
   ulong: (view, offset) => view.getBigUint64(offset, true),
 };
 
-export function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
+function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
   for (const { extent } of block.slots) if (extent.bytes >= COMPACT_LIMIT) return false;
   return Math.max(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2]) < COMPACT_LIMIT;
 }
@@ -66,7 +67,30 @@ const LAUNCH_FACTS: Fact[] = [
   ),
 ];
 
+function imageFact({ offset }: Parameter, index: number, names: readonly (keyof ImageDescriptor)[]): Fact {
+  const offsets = names.map((name) => offset + imageFieldOffset(IMAGE_FIELDS.indexOf(name)));
+  const values = (launch: Launch) => offsets.map((at) => launch.arguments.view.getInt32(at, true));
+  return {
+    read: (launch) => values(launch).join(),
+    state(facts, launch) {
+      const fields = Object.fromEntries(values(launch).map((value, field) => [names[field], value]));
+      facts.images = { ...facts.images, [index]: { ...facts.images?.[index], ...fields } };
+    },
+  };
+}
+
+function formatFacts(parameter: Parameter, index: number): Fact[] {
+  if (parameter.kind === "buffer" && parameter.image) return [imageFact(parameter, index, ["format"])];
+  if (parameter.kind !== "sampler") return [];
+  const read = (launch: Launch) => launch.arguments.view.getInt32(parameter.offset, true);
+  const state: Fact["state"] = (facts, launch) => {
+    facts.samplers = { ...facts.samplers, [index]: read(launch) };
+  };
+  return [{ read, state }];
+}
+
 function parameterFacts(parameter: Parameter, index: number): Fact[] {
+  if (parameter.kind === "buffer" && parameter.image) return [imageFact(parameter, index, IMAGE_FIELDS.slice(1))];
   if (parameter.kind === "local") {
     const read = (launch: Launch) => present(launch.arguments.slots[index]).extent.bytes;
     const state: Fact["state"] = (facts, launch) => {
@@ -84,7 +108,23 @@ function parameterFacts(parameter: Parameter, index: number): Fact[] {
   return [{ read, state }];
 }
 
-/** All but `compact`, which every tier states. */
+/**
+ * What every tier states, as one fact: `compact`, and the images' formats and the samplers. Code that served every
+ * format and sampler would be slow both to make and to run.
+ */
+export function basicFactOf(kernel: KernelSignature): Fact {
+  const compact = launchFact("compact", isCompact, isCompact);
+  const parts = [compact, ...kernel.parameters.flatMap(formatFacts)];
+  if (parts.length === 1) return compact;
+  return {
+    read: (launch) => parts.map((part) => part.read(launch)).join(),
+    state(facts, launch) {
+      for (const part of parts) part.state(facts, launch);
+    },
+  };
+}
+
+/** What only the tuned tier states. */
 export function factsOf(kernel: KernelSignature): Fact[] {
   return [...LAUNCH_FACTS, ...kernel.parameters.flatMap(parameterFacts)];
 }

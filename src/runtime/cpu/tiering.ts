@@ -5,7 +5,7 @@
 import type { KernelRequest } from "../../opencl/artifact.js";
 import type { ResolvedOptions } from "../../support/options.js";
 import type { Launch } from "../launch.js";
-import { type Fact, type FactValue, isCompact } from "./facts.js";
+import type { Fact, FactValue } from "./facts.js";
 import { Tournament } from "./tournament.js";
 
 /** A kernel is hot after this much time, or this many launches, on code that could be better. */
@@ -38,7 +38,7 @@ interface History {
 }
 
 interface Variant {
-  compact: boolean;
+  basic: FactValue;
   /** For each fact, the value that the code assumes, if any. */
   assumed: (FactValue | undefined)[];
   stated: number;
@@ -66,6 +66,7 @@ export class Tiering {
   #nextPoll = 0;
 
   constructor(
+    readonly basicFact: Fact,
     facts: Fact[],
     readonly requestFor: (launch: Launch, facts: Fact[]) => KernelRequest,
     readonly options: ResolvedOptions,
@@ -77,10 +78,10 @@ export class Tiering {
     this.#launches++;
     this.#observe(launch);
     this.#advance();
-    const compact = isCompact(launch);
+    const basic = this.basicFact.read(launch);
     const choice: Choice = { tournament: undefined, covered: false, settled: false };
     for (const variant of this.#variants) {
-      if (variant.compact !== compact || !this.#holds(variant)) continue;
+      if (variant.basic !== basic || !this.#holds(variant)) continue;
       if (!choice.covered && this.#covers(variant)) {
         choice.covered = true;
         choice.settled = variant.tournament.settled;
@@ -92,7 +93,7 @@ export class Tiering {
       if (choice.covered && choice.tournament) break;
     }
     const isBusy = () => this.#variants.some(({ tournament }) => tournament.compiling && !tournament.code);
-    if (!choice.covered && this.#heat >= 1 && !isBusy()) this.#addVariant(launch, compact);
+    if (!choice.covered && this.#heat >= 1 && !isBusy()) this.#addVariant(launch, basic);
     return choice;
   }
 
@@ -142,7 +143,7 @@ export class Tiering {
     return this.#histories.every(({ worthStating }, index) => !worthStating || assumed[index] !== undefined);
   }
 
-  #addVariant(launch: Launch, compact: boolean): void {
+  #addVariant(launch: Launch, basic: FactValue): void {
     this.#heat = 0;
     this.#newVariants++;
     if (this.#variants.length === MOST_KEPT_VARIANTS) {
@@ -151,7 +152,7 @@ export class Tiering {
     }
     const facts = this.#histories.flatMap(({ fact, worthStating }) => (worthStating ? [fact] : []));
     this.#variants.push({
-      compact,
+      basic,
       assumed: this.#histories.map(({ value, worthStating }) => (worthStating ? value : undefined)),
       stated: facts.length,
       tournament: new Tournament(this.requestFor(launch, facts), this.options),

@@ -1,6 +1,8 @@
 /** Makes the buffers that a launch file describes. */
 import { extname } from "node:path";
+import { CHANNEL_ORDERS, IMAGE_SHAPES, type ImageShape } from "../../opencl/image.js";
 import type { DataType } from "../../opencl/signature.js";
+import { describeImage, type ImageLayout } from "../../runtime/images.js";
 import { allocate } from "../../runtime/memory.js";
 import { InputError, present, within } from "../../support/errors.js";
 import { readBytes, writeOutput } from "../../support/files.js";
@@ -8,7 +10,7 @@ import { count } from "../../support/terminal.js";
 import type { BufferSpec } from "./launch-schema.js";
 import { decodeNpy, isNpy, npyHeader } from "./npy.js";
 import { fillRandom } from "./random.js";
-import { type Scalar, Scalars, sizeOf, slotsOf } from "./scalars.js";
+import { type Scalar, Scalars, scalarType, sizeOf, slotsOf } from "./scalars.js";
 import type { BufferBinding } from "./subject.js";
 
 /** The most that one typed array holds in Node 20. */
@@ -115,6 +117,21 @@ export function bindBuffer(name: string, element: DataType, spec: BufferSpec, se
     throw new InputError(`it has ${count(result.count, "scalar")}, but the buffer has ${contents.count}`);
   });
   return { kind: "buffer", name, contents, shape, expected, isOutput: spec.output ?? expected !== undefined };
+}
+
+export function bindImage(name: string, shape: ImageShape, spec: BufferSpec, seed: number): BufferBinding {
+  const sizeNames = IMAGE_SHAPES[shape].sizes;
+  if (!spec.image) throw new InputError(`an image needs "image": { ${sizeNames.join(", ")} }`);
+  const { format, bytes, scalar } = within("image", () => describeImage(shape, spec.image));
+  const [element, image] = [scalarType(scalar), spec.image as ImageLayout];
+  const length = bytes / element.size;
+  const binding = bindBuffer(name, element, spec.values || spec.file ? spec : { length, ...spec }, seed);
+  if (binding.contents.length < length) {
+    throw new InputError(`it has ${count(binding.contents.length, "scalar")}, but the image needs ${length}`);
+  }
+  const sizes = [...sizeNames.map((size) => present(image[size])).reverse(), CHANNEL_ORDERS[format.order].channels];
+  const isPacked = sizes.reduce((product, size) => product * size) === binding.contents.length;
+  return { ...binding, image, shape: binding.shape ?? (isPacked ? sizes : undefined) };
 }
 
 /** Writes a .npy file, or raw bytes under any other name. */

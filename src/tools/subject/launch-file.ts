@@ -5,7 +5,7 @@ import { anchorBuildOptions } from "../../opencl/build-options.js";
 import type { Parameter } from "../../opencl/signature.js";
 import { InputError, within } from "../../support/errors.js";
 import { readText } from "../../support/files.js";
-import { bindBuffer, toScalar } from "./buffers.js";
+import { bindBuffer, bindImage, toScalar } from "./buffers.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
 import { locateInJson, parseJson } from "./json.js";
 import { BUFFER, isRecord, LAUNCH, SPELT_NUMBER } from "./launch-schema.js";
@@ -71,7 +71,12 @@ function toSubject(written: unknown, folder: string, flags: LaunchFlags, locateI
       if (typeof path === "string" && !isAssigned(name, key)) spec[key] = inFolder(path);
     }
     const place = () => `${locate(["args", name])}: ${parameter.typeName} ${name}`;
-    return within(place, () => bindBuffer(name, parameter.element, spec, (launch.seed ?? 0) + reseed));
+    const seed = (launch.seed ?? 0) + reseed;
+    return within(place, () => {
+      if (parameter.image) return bindImage(name, parameter.image.shape, spec, seed);
+      if (spec.image) throw new InputError("it is no image, so it takes no `image`");
+      return bindBuffer(name, parameter.element, spec, seed);
+    });
   };
 
   return {

@@ -1,5 +1,6 @@
 /** The form of a launch file. schema/launch.schema.json, for editors, is generated from it. */
 import * as v from "valibot";
+import { CHANNEL_ORDERS, CHANNEL_TYPES } from "../../opencl/image.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
 
 const described = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>
@@ -38,7 +39,21 @@ function object<Entries extends v.ObjectEntries>(entries: Entries) {
   });
 }
 
+const oneOf = (table: object) => v.picklist(Object.keys(table), `must be one of ${Object.keys(table).join(", ")}`);
+
+const IMAGE = object({
+  width: described(whole(1), "Pixels in a row."),
+  height: optional(whole(1), "Rows, for a 2D or 3D image."),
+  depth: optional(whole(1), "Slices, for a 3D image."),
+  layers: optional(whole(1), "The length of an image array."),
+  order: optional(oneOf(CHANNEL_ORDERS), "The channels of a pixel (rgba)."),
+  type: optional(oneOf(CHANNEL_TYPES), "How each channel is held (float)."),
+  rowPitch: optional(whole(1), "Bytes from one row to the next, if rows are padded."),
+  slicePitch: optional(whole(1), "Bytes from one slice or layer to the next, if they are padded."),
+});
+
 export const BUFFER = object({
+  image: optional(IMAGE, "For an image parameter, its sizes and format. The buffer's scalars are then its channels."),
   length: optional(whole(0), "The number of elements of the pointed-to type; a float4 counts once."),
   fill: optional(number, "Every scalar starts as this."),
   range: optional(pair("[first, step]"), "[first, step]: scalar i starts as first + i * step."),

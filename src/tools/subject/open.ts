@@ -56,7 +56,11 @@ export class OpenLaunch {
     this.written = this.buffers.filter(({ name }) =>
       signature.parameters.some((known) => known.name === name && known.kind === "buffer" && known.written),
     );
-    const valueFor = (binding: Binding) => (binding.kind === "buffer" ? binding.contents.bytes.buffer : binding.value);
+    const valueFor = (binding: Binding) => {
+      if (binding.kind !== "buffer") return binding.value;
+      const data = binding.contents.bytes.buffer;
+      return binding.image ? { ...binding.image, data } : data;
+    };
     this.args = Object.fromEntries(this.bindings.map((binding) => [binding.name, valueFor(binding)])) as Arguments;
   }
 

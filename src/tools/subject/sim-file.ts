@@ -93,6 +93,9 @@ function fillRange(contents: Scalars, written: string, read: (word: string) => S
 
 function readArgument(words: Words, parameter: Parameter): Binding {
   const { name } = parameter;
+  if (parameter.kind === "sampler" || (parameter.kind === "buffer" && parameter.image)) {
+    throw new InputError("a .sim file cannot give an image or a sampler; use a launch file");
+  }
   const { keys, ...header } = readHeader(words.next("its header"));
   if (keys.has("null")) return { kind: "other", name, value: null };
   const bytes = readSize(keys.get("size"), "size");

@@ -1,6 +1,7 @@
 /** What every kind of subject comes down to: a source, a range, and a way to make a kernel's arguments. */
 import type { KernelSignature } from "../../opencl/signature.js";
 import type { Range } from "../../runtime/geometry.js";
+import type { ImageLayout } from "../../runtime/images.js";
 import type { Tolerance } from "./compare.js";
 import type { Scalars } from "./scalars.js";
 
@@ -10,6 +11,8 @@ export interface BufferBinding {
   contents: Scalars;
   isOutput: boolean;
   expected?: Scalars;
+  /** Present if the buffer holds an image's pixels. */
+  image?: ImageLayout;
   /** From the .npy file that filled it. */
   shape?: number[];
   /** From a .sim file's `dump`. */
