@@ -123,10 +123,12 @@ export const api = bind({
   GetEnumAttributeKindForName: ["uint", "string", "size"],
   CreateEnumAttribute: ["Attribute", "Context", "uint", "uint64"],
   CreateStringAttribute: ["Attribute", "Context", "string", "uint", "string", "uint"],
+  CreateConstantRangeAttribute: ["Attribute", "Context", "uint", "uint", "bytes", "bytes"],
   GetEnumAttributeValue: ["uint64", "Attribute"],
   GetTypeAttributeValue: ["Type", "Attribute"],
   AddAttributeAtIndex: ["void", "Value", "int", "Attribute"],
   GetEnumAttributeAtIndex: ["Attribute?", "Value", "int", "uint"],
+  GetStringAttributeAtIndex: ["Attribute?", "Value", "int", "string", "uint"],
   RemoveEnumAttributeAtIndex: ["void", "Value", "int", "uint"],
   RemoveStringAttributeAtIndex: ["void", "Value", "int", "string", "uint"],
   AddCallSiteAttribute: ["void", "Value", "int", "Attribute"],
@@ -252,6 +254,16 @@ export const api = bind({
   DILocationGetInlinedAt: ["Metadata?", "Metadata"],
   DIScopeGetFile: ["Metadata?", "Metadata"],
   DIFileGetFilename: ["address", "Metadata", "bytes"],
+  TemporaryMDNode: ["Metadata", "Context", "Metadata[]", "size"],
+  MetadataReplaceAllUsesWith: ["void", "Metadata", "Metadata"],
+  CreateDIBuilder: ["DebugBuilder", "Module"],
+  DIBuilderFinalize: ["void", "DebugBuilder"],
+  DisposeDIBuilder: ["void", "DebugBuilder"],
+  // biome-ignore format: one row
+  DIBuilderCreateCompileUnit: ["Metadata", "DebugBuilder", "int", "Metadata", "string", "size", "bool", "string", "size", "uint", "string", "size", "int", "uint", "bool", "bool", "string", "size", "string", "size"],
+  DIBuilderCreateSubroutineType: ["Metadata", "DebugBuilder", "Metadata", "Metadata[]", "uint", "int"],
+  // biome-ignore format: one row
+  DIBuilderCreateFunction: ["Metadata", "DebugBuilder", "Metadata", "string", "size", "string", "size", "Metadata", "uint", "Metadata", "bool", "bool", "uint", "int", "bool"],
 
   // Target machines and passes
   GetHostCPUName: ["address"],

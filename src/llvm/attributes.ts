@@ -1,5 +1,5 @@
 /** Attributes of functions, parameters and calls, and metadata on instructions. */
-import { assert } from "../support/errors.js";
+import { assert, present } from "../support/errors.js";
 import { type Attribute, api, type Func, type Instruction, type Metadata, type Type, type Value } from "./api.js";
 import { isFunction, typeOf } from "./values.js";
 
@@ -25,6 +25,16 @@ export function addAttribute(owner: Func | Instruction, place: Place, name: stri
   (isFunction(owner) ? api.AddAttributeAtIndex : api.AddCallSiteAttribute)(owner, indexOf(place), attribute);
 }
 
+/** Promises that an integer parameter is at least `low` and less than `end`. */
+export function addRangeAttribute(func: Func, place: Place, bits: number, low: bigint, end: bigint): void {
+  const [lower, upper] = [BigUint64Array.of(BigInt.asUintN(bits, low)), BigUint64Array.of(BigInt.asUintN(bits, end))];
+  api.AddAttributeAtIndex(
+    func,
+    indexOf(place),
+    api.CreateConstantRangeAttribute(contextOf(func), kindOf("range"), bits, lower, upper),
+  );
+}
+
 export function removeAttribute(owner: Func | Instruction, place: Place, name: string): void {
   const remove = isFunction(owner) ? api.RemoveEnumAttributeAtIndex : api.RemoveCallSiteEnumAttribute;
   remove(owner, indexOf(place), kindOf(name));
@@ -32,6 +42,9 @@ export function removeAttribute(owner: Func | Instruction, place: Place, name: s
 
 export const removeTextAttribute = (func: Func, name: string): void =>
   api.RemoveStringAttributeAtIndex(func, indexOf("function"), name, bytes(name));
+
+export const hasTextAttribute = (func: Func, name: string): boolean =>
+  api.GetStringAttributeAtIndex(func, indexOf("function"), name, bytes(name)) !== undefined;
 
 const find = (func: Func, place: Place, name: string): Attribute | undefined =>
   api.GetEnumAttributeAtIndex(func, indexOf(place), kindOf(name));
@@ -68,3 +81,11 @@ export function setMetadata(instruction: Instruction, name: string, node: Metada
 
 /** A constant as an element of a metadata node. */
 export const constantMetadata = (constant: Value): Metadata => api.ValueAsMetadata(constant);
+
+/** Replaces the hints on the loop whose latch ends in this branch. Each is a node such as `llvm.loop.unroll.full`. */
+export function setLoopHints(latch: Instruction, hints: readonly Metadata[]): void {
+  // A loop's node begins with itself.
+  const itself = api.TemporaryMDNode(contextOf(latch), [], 0);
+  setMetadata(latch, "llvm.loop", api.MDNodeInContext2(contextOf(latch), [itself, ...hints], hints.length + 1));
+  api.MetadataReplaceAllUsesWith(itself, present(metadata(latch, "llvm.loop")));
+}

@@ -8,6 +8,7 @@ export * from "./instructions.js";
 export * from "./locations.js";
 export * from "./machine.js";
 export { Context, Module } from "./module.js";
+export * from "./structured.js";
 export * from "./surgery.js";
 export * from "./types.js";
 export * from "./values.js";

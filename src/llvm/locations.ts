@@ -3,7 +3,8 @@ import { api, type Func, type Instruction, type Metadata } from "./api.js";
 import { readText } from "./bind.js";
 import { functionOf } from "./functions.js";
 import { blockOf, next, previous } from "./instructions.js";
-import { typeOf } from "./values.js";
+import type { Module } from "./module.js";
+import { nameOf, typeOf } from "./values.js";
 
 /** A `DILocation`. */
 export type Location = Metadata;
@@ -22,6 +23,26 @@ export const subprogramOf = (func: Func): Metadata | undefined => api.GetSubprog
 /** A subprogram belongs to one function at a time. */
 export const setSubprogram = (func: Func, subprogram: Metadata | undefined): void =>
   api.SetSubprogram(func, subprogram);
+
+const [LANGUAGE_C, LINE_TABLES_ONLY] = [1, 2];
+
+/** Gives a generated function a subprogram of its own, at the line of the function that it was made from. */
+export function describeGenerated(module: Module, func: Func, origin: Func): void {
+  const original = subprogramOf(origin);
+  const file = original && api.DIScopeGetFile(original);
+  if (!original || !file) return;
+  const [name, line, debug] = [nameOf(func), api.DISubprogramGetLine(original), api.CreateDIBuilder(module.handle)];
+  // biome-ignore format: positional C arguments
+  api.DIBuilderCreateCompileUnit(debug, LANGUAGE_C, file, "", 0, true, "", 0, 0, "", 0, LINE_TABLES_ONLY, 0, false, false, "", 0, "", 0);
+  const type = api.DIBuilderCreateSubroutineType(debug, file, [], 0, 0);
+  const length = Buffer.byteLength(name);
+  setSubprogram(
+    func,
+    api.DIBuilderCreateFunction(debug, file, name, length, "", 0, file, line, type, false, true, line, 0, true),
+  );
+  api.DIBuilderFinalize(debug);
+  api.DisposeDIBuilder(debug);
+}
 
 /** The line on which a function is declared. Built-ins have none. */
 export function functionLocation(func: Func): Location | undefined {

@@ -49,6 +49,8 @@ export interface LaunchFacts {
   global?: Size3;
   local?: Size3;
   offset?: Size3;
+  /** The global size is a multiple of the local size. */
+  evenGroups?: boolean;
   /** Values of integer scalar parameters, by parameter index. */
   integers?: Record<number, bigint>;
   /** Sizes in bytes of `local` pointer parameters, by parameter index. */
@@ -87,7 +89,7 @@ export interface Remark {
 
 /**
  * The 64-bit fields of the launch block, by index. Sizes past `dimensions` are 1, and offsets 0. `itemArea` is the
- * byte offset in scratch memory of `itemBytes` for each work-item of a group.
+ * byte offset in scratch memory of the artifact's `frames`.
  */
 export const LAUNCH_FIELDS = { dimensions: 0, global: 1, local: 4, offset: 7, groups: 10, itemArea: 13 } as const;
 export const LAUNCH_FIELD_COUNT = 14;
@@ -100,7 +102,7 @@ export const SCRATCH_ALIGNMENT = 128;
  *
  *   void entry(const uint64_t* launch, const void* arguments, void* scratch, uint64_t begin, uint64_t end)
  *
- * and runs the units `begin` to `end` - 1. A launch has ceil(global / unit) units in each dimension, which may run
+ * and runs the units `begin` to `end` - 1. A launch has ceil((global - origin) / unit) units in each dimension, which may run
  * in any order on any thread. Each thread needs scratch memory of its own, in any state: first `scratchBytes`, then
  * the `local` arguments and the item area wherever the launch says they are.
  */
@@ -110,8 +112,11 @@ export interface KernelArtifact {
   entry: string;
   /** The work-items in one unit: a work-group, or, where groups make no difference, a tile of the global range. */
   unit: "group" | Size3;
+  /** Where the grid of tiles starts: at 0, or less than a tile before it. */
+  origin: Size3;
   scratchBytes: number;
-  itemBytes: number;
+  /** The item area must have room for any one of these: `bytes` once, or for `each` so many work-items of a group. */
+  frames: { bytes: number; each?: Size3 }[];
   /** Work-items that run together, as lanes × vectors × rows. All are 1 in scalar code. */
   block: { lanes: number; vectors: number; rows: number };
   /** How many candidates the tuned tier has for these facts. They give the same bits; the runtime keeps the fastest. */

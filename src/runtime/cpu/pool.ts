@@ -117,10 +117,13 @@ class Frame {
     }
     writeUint64(view, LAUNCH_AT + 8 * LAUNCH_FIELDS.itemArea, scratch);
 
-    const tiles = countTiles(global, artifact.unit === "group" ? local : artifact.unit);
-    this.#units = tiles[0] * tiles[1] * tiles[2];
+    const { unit, origin, frames } = artifact;
+    const spanned: Size3 = [global[0] - origin[0], global[1] - origin[1], global[2] - origin[2]];
+    this.#units = totalTiles(spanned, unit === "group" ? local : unit);
+    let itemArea = 0;
+    for (const { bytes, each } of frames) itemArea = Math.max(itemArea, bytes * totalTiles(local, each ?? local));
     writeUint64(view, JOB.entry, address);
-    writeUint64(view, JOB.scratchBytes, scratch + artifact.itemBytes * local[0] * local[1] * local[2]);
+    writeUint64(view, JOB.scratchBytes, scratch + itemArea);
     writeUint64(view, JOB.units, this.#units);
     writeUint64(view, JOB.threads, Math.min(settings.threads, this.#units));
     writeUint64(view, JOB.timeout, Math.min(Math.ceil((settings.timeout ?? 0) * 1e9), 2 ** 62));
@@ -198,4 +201,9 @@ export async function runJob(
     process.off("exit", abort);
     spareFrames.push(frame);
   }
+}
+
+function totalTiles(size: Size3, tile: Size3): number {
+  const counts = countTiles(size, tile);
+  return counts[0] * counts[1] * counts[2];
 }

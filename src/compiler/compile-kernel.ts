@@ -1,0 +1,74 @@
+/** Portable IR, a tier and launch facts to object code for one kernel. */
+import * as ir from "../llvm/index.js";
+import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
+import type { KernelState } from "../passes/kernel-state.js";
+import { entryName } from "../passes/workgroup/build-entry.js";
+import { blockExtent, gridOrigin } from "../passes/workgroup/tiling.js";
+import { present } from "../support/errors.js";
+import { findCpu } from "./cpu-target.js";
+import { KERNEL_PASSES } from "./kernel-passes.js";
+import { type RunnerSettings, runPipeline } from "./pipeline.js";
+
+export function compileKernel(
+  request: KernelRequest,
+  settings: Pick<RunnerSettings, "afterPass"> = {},
+): KernelArtifact {
+  const { name } = request.kernel;
+  const target = findCpu(request.cpu);
+  using machine = new ir.TargetMachine({ ...target.settings, level: request.tier === "tuned" ? 2 : 1 });
+  using context = new ir.Context();
+  using module = context.parse(request.bitcode);
+  using builder = new ir.Builder(module);
+  const state: KernelState = {
+    module,
+    builder,
+    request,
+    cpu: target.cpu,
+    kernel: present(module.findFunction(name), `the kernel ${name}`),
+    inputs: [],
+    byGroups: true,
+    bodies: [],
+    interior: undefined,
+    layout: { along: 0, across: 1, byColumns: false },
+    candidates: 1,
+    scratchBytes: 0,
+    remarks: [],
+  };
+  runPipeline(KERNEL_PASSES, state, { ...settings, subject: `the kernel ${name}`, machine, verify: request.verify });
+
+  const text = request.emit && emitText(machine, module, request.emit);
+  const { block } = present(state.bodies[0]);
+  const { candidates, remarks, scratchBytes } = state;
+  const object = machine.emit(module, "object");
+  return {
+    object,
+    entry: entryName(name),
+    ...unitsOf(state),
+    scratchBytes,
+    frames: framesOf(state),
+    block,
+    candidates,
+    remarks,
+    text,
+  };
+}
+
+function emitText(machine: ir.TargetMachine, module: ir.Module, form: "llvm" | "asm"): string {
+  if (form === "llvm") return module.toString();
+  using copy = module.clone();
+  return new TextDecoder().decode(machine.emit(copy, "asm"));
+}
+
+function unitsOf({ byGroups, bodies, layout, interior }: KernelState): Pick<KernelArtifact, "unit" | "origin"> {
+  const { block } = present(bodies[0]);
+  return byGroups
+    ? { unit: "group", origin: [0, 0, 0] }
+    : { unit: blockExtent(block, layout), origin: gridOrigin(block, layout, interior) };
+}
+
+function framesOf({ bodies, layout }: KernelState): KernelArtifact["frames"] {
+  return bodies.map(({ frameBytes, suspends, block }) => ({
+    bytes: frameBytes,
+    each: suspends ? blockExtent(block, layout) : undefined,
+  }));
+}

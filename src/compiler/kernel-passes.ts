@@ -1,0 +1,53 @@
+/** The pipeline from portable IR to a CPU entry point. */
+import type { KernelState } from "../passes/kernel-state.js";
+import type { Pass } from "../passes/pass.js";
+import { foldDecided } from "../passes/scalar/fold-decided.js";
+import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
+import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
+import { relaxMemory } from "../passes/scalar/relax-memory.js";
+import { settleNumerics } from "../passes/scalar/settle-numerics.js";
+import { bindLaunch } from "../passes/workgroup/bind-launch.js";
+import { buildEntry } from "../passes/workgroup/build-entry.js";
+import { cutBarriers } from "../passes/workgroup/cut-barriers.js";
+import { lowerEstimates } from "../passes/workgroup/lower-estimates.js";
+import { setTargetAttributes } from "../passes/workgroup/set-target-attributes.js";
+import { splitInterior } from "../passes/workgroup/split-interior.js";
+import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js";
+
+const isTuned = ({ request }: KernelState) => request.tier === "tuned";
+const isOptimised = ({ request }: KernelState) => request.tier !== "scalar";
+
+const COMBINE = "instcombine<no-verify-fixpoint>";
+const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
+const HOIST = "loop-mssa(loop-rotate,licm)";
+
+/** An inner loop's length may become known only when the outer one has been unrolled, so there are several rounds. */
+const unrolling = (round: number): Pass<KernelState>[] => [
+  { name: `mark-unrolling-${round}`, when: isTuned, run: markUnrolling },
+  { name: `unroll-${round}`, when: isTuned, llvm: `function(loop(loop-unroll-full),sroa,${TIDY},loop-simplify)` },
+];
+
+export const KERNEL_PASSES: Pass<KernelState>[] = [
+  { name: "isolate-kernel", run: isolateKernel },
+  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
+  // Before anything is folded, since folding would use the freedoms that these take away.
+  { name: "settle-numerics", run: settleNumerics },
+  { name: "relax-memory", run: relaxMemory },
+  { name: "bind-launch", run: bindLaunch },
+  { name: "simplify", llvm: `globaldce,function(sroa,early-cse,simplifycfg,${COMBINE},simplifycfg)` },
+  { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
+  // Before unrolling, while the decisions are few, and so that the edge stays small.
+  { name: "split-interior", when: isTuned, run: splitInterior },
+  { name: "inline-interior", when: isTuned, llvm: "always-inline,function(loop-simplify)" },
+  { name: "fold-decided", when: isTuned, run: foldDecided },
+  { name: "simplify-interior", when: isTuned, llvm: `function(${TIDY},${HOIST})` },
+  ...unrolling(1),
+  ...unrolling(2),
+  { name: "fold-unrolled", when: isTuned, run: foldDecided },
+  { name: "unlock-local-atomics", run: unlockLocalAtomics },
+  { name: "cut-barriers", run: cutBarriers },
+  { name: "lower-estimates", run: lowerEstimates },
+  { name: "build-entry", run: buildEntry },
+  { name: "set-target-attributes", run: setTargetAttributes },
+  { name: "optimise", llvm: `always-inline,globaldce,function(mem2reg,${TIDY},${HOIST},${TIDY})` },
+];

@@ -1,0 +1,64 @@
+/**
+ * Chooses the loops to unroll whole, and marks them for LLVM. Unrolling is worth most where it turns the indices of a
+ * private array into constants, so that it can live in registers, or those of a local one between barriers.
+ */
+import { rootOf } from "../../analysis/addresses.js";
+import { Flow, type Loop } from "../../analysis/flow.js";
+import { tripCount } from "../../analysis/ranges.js";
+import * as ir from "../../llvm/index.js";
+import { present } from "../../support/errors.js";
+import { BARRIER, type KernelState } from "../kernel-state.js";
+
+/** The most instructions that one unrolled loop may have, by what is gained. */
+const LOOP_BUDGET = { privateArray: 6000, barrier: 900, plain: 700 };
+/** The most that a body may grow to. */
+const BODY_BUDGET = 16000;
+const PLAIN_TURNS = 32;
+/** A longer array would not fit in registers anyway. */
+const ARRAY_BYTES = 1024;
+
+export function markUnrolling({ module, builder, bodies, request }: KernelState): void {
+  const full = [builder.context.node(["llvm.loop.unroll.full"])];
+  for (const [index, body] of bodies.entries()) {
+    const flow = new Flow(body.func);
+    let room = BODY_BUDGET - ir.allInstructions(body.func).length;
+    const growth = new Map<Loop, number>();
+    for (const loop of flow.loops.toReversed()) {
+      const code = [...loop.blocks].flatMap(ir.instructions);
+      const inner = flow.loops.filter(({ parent }) => parent === loop);
+      const size = inner.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
+      const turns = tripCount(flow, loop) ?? Number.POSITIVE_INFINITY;
+      const isMain = index === 0 && request.tier === "tuned";
+      let budget = 0;
+      if (indexesSmallArray(module, loop, code)) budget = LOOP_BUDGET.privateArray;
+      else if (isMain && code.some((value) => ir.calleeName(value) === BARRIER))
+        budget = keepsCounterLinear(loop) ? 0 : LOOP_BUDGET.barrier;
+      else if (isMain && turns <= PLAIN_TURNS) budget = LOOP_BUDGET.plain;
+      const unrolls = size * turns <= Math.min(budget, room + size);
+      if (unrolls) {
+        room -= size * (turns - 1);
+        ir.setLoopHints(ir.terminator(present(loop.latches[0])), full);
+      }
+      growth.set(loop, (unrolls ? size * turns : size) - code.length);
+    }
+  }
+}
+
+/** A loop over tiles gains nothing from unrolling. One that halves or doubles a distance does. */
+const keepsCounterLinear = (loop: Loop): boolean =>
+  !ir
+    .phis(loop.header)
+    .some((phi) =>
+      ir.incoming(phi).some(({ value }) => ["shl", "lshr", "ashr", "sdiv", "mul"].includes(ir.opcode(value))),
+    );
+
+function indexesSmallArray(module: ir.Module, loop: Loop, code: readonly ir.Instruction[]): boolean {
+  const counted = new Set<ir.Value>(
+    ir.phis(loop.header).filter((phi) => ir.incoming(phi).some(({ value }) => ir.isConstant(value))),
+  );
+  return code.some((value) => {
+    if (ir.opcode(value) !== "load" && ir.operands(value).some((input) => counted.has(input))) counted.add(value);
+    const root = ir.opcode(value) === "getelementptr" && counted.has(value) ? rootOf(value) : undefined;
+    return root !== undefined && ir.opcode(root) === "alloca" && module.sizeOf(ir.allocatedType(root)) <= ARRAY_BYTES;
+  });
+}

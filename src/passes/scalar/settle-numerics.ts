@@ -1,0 +1,103 @@
+/**
+ * Takes away each freedom by which a result could depend on the tier, the vector width or what was folded:
+ *
+ *   fmuladd(a, b, c)   ->  fma(a, b, c), or a multiplication and an addition where the CPU has no FMA
+ *   minnum(a, b)       ->  b < a || a != a ? b : a
+ *   fptosi x           ->  the lowest integer when x is out of range
+ *   sdiv a, b          ->  a when b is 0, and no trap when it overflows
+ *   add nsw, fadd fast ->  add, fadd
+ *
+ * It needs the built-ins inlined, and must run before anything is folded.
+ */
+import * as ir from "../../llvm/index.js";
+import type { Cpu, KernelState } from "../kernel-state.js";
+
+export function settleNumerics({ module, builder, kernel, cpu }: KernelState): void {
+  const relaxed = ir.hasTextAttribute(kernel, "glasscl-relaxed-math");
+  for (const instruction of module.functions().flatMap(ir.allInstructions)) {
+    ir.setFlag(instruction, "nsw", false);
+    const settle = SETTLERS[ir.intrinsicName(instruction) ?? ir.calleeName(instruction) ?? ir.opcode(instruction)];
+    const flags = ir.fastMathFlags(instruction);
+    if (!settle && (relaxed || flags === 0)) continue;
+    const [a, b, c] = ir.operands(instruction) as Operands;
+    const settled = (settle ?? withoutFlags)(builder.before(instruction), instruction, [a, b, c], cpu);
+    if (settled === instruction) continue;
+    if (relaxed) ir.addFastMathFlags(settled, flags);
+    ir.replace(instruction, settled);
+  }
+}
+
+type Operands = [ir.Value, ir.Value, ir.Value];
+type Settler = (builder: ir.Builder, instruction: ir.Instruction, operands: Operands, cpu: Cpu) => ir.Value;
+
+const withoutFlags: Settler = (builder, instruction, [a, b, c]) => {
+  const code = ir.opcode(instruction);
+  const called = ir.callee(instruction);
+  if (ir.isBinary(code)) return builder.binary(code, a, b);
+  if (ir.isCast(code)) return builder.cast(code, a, ir.typeOf(instruction));
+  if (called) return builder.call(called, ir.callArguments(instruction));
+  if (code === "fcmp") return builder.fcmp(ir.floatPredicate(instruction), a, b);
+  if (code === "select") return builder.select(a, b, c);
+  if (code === "fneg") return builder.fneg(a);
+  const phi = builder.phi(ir.typeOf(instruction));
+  for (const { value, block } of ir.incoming(instruction)) ir.addIncoming(phi, value, block);
+  return phi;
+};
+
+const extremum =
+  (beyond: "olt" | "ogt"): Settler =>
+  (builder, _, operands) => {
+    // With a constant first, the test for NaN folds away.
+    const [a, b] = ir.isConstant(operands[1]) ? [operands[1], operands[0]] : operands;
+    return builder.select(builder.fcmp("uno", a, a), b, builder.select(builder.fcmp(beyond, b, a), b, a));
+  };
+
+const toInteger: Settler = (builder, instruction, [source]) => {
+  const [type, { context }] = [ir.typeOf(instruction), builder];
+  const isHalf = ir.scalarType(ir.typeOf(source)) === context.half;
+  const x = isHalf ? builder.cast("fpext", source, ir.typeLike(type, context.float)) : source;
+  const bits = Math.max(32, ir.bitsOf(ir.scalarType(type)));
+  const wide = ir.typeLike(type, context.int(bits));
+  const power = (exponent: number) => ir.constantFloat(ir.typeOf(x), 2 ** exponent);
+  const fits = builder.fcmp("olt", builder.intrinsic("fabs", [x]), power(bits - 1));
+  const signed = builder.select(fits, builder.cast("fptosi", x, wide), ir.constantInt(wide, 1n << BigInt(bits - 1)));
+  if (ir.opcode(instruction) === "fptosi" || wide !== type) return builder.cast("trunc", signed, type);
+  const inRange = builder.binary(
+    "and",
+    builder.fcmp("ogt", x, ir.constantFloat(ir.typeOf(x), -1)),
+    builder.fcmp("olt", x, power(bits)),
+  );
+  return builder.select(inRange, builder.cast("fptoui", x, type), ir.zero(type));
+};
+
+const division =
+  (code: "udiv" | "urem" | "sdiv" | "srem"): Settler =>
+  (builder, instruction, [a, b]) => {
+    if ((ir.intValue(b) ?? 0n) > 0n) return instruction;
+    const [divisor, one] = [builder.freeze(b), ir.constantInt(ir.typeOf(b), 1)];
+    if (code.startsWith("u")) return builder.binary(code, a, builder.intrinsic("umax", [divisor, one]));
+    const awkward = builder.icmp("ult", builder.binary("add", divisor, 1n), 2n);
+    const result = builder.binary(code, a, builder.select(awkward, one, divisor));
+    if (code === "srem") return result;
+    return builder.select(builder.icmp("eq", divisor, -1n), builder.binary("sub", ir.zero(ir.typeOf(a)), a), result);
+  };
+
+/** By intrinsic, callee or opcode. */
+const SETTLERS: Partial<Record<string, Settler>> = {
+  fmuladd: (builder, _, [a, b, c], { hasFma }) =>
+    hasFma && ir.scalarType(ir.typeOf(a)) !== builder.context.half
+      ? builder.intrinsic("fma", [a, b, c])
+      : builder.binary("fadd", builder.binary("fmul", a, b), c),
+  minnum: extremum("olt"),
+  minimumnum: extremum("olt"),
+  maxnum: extremum("ogt"),
+  maximumnum: extremum("ogt"),
+  fptosi: toInteger,
+  fptoui: toInteger,
+  udiv: division("udiv"),
+  urem: division("urem"),
+  sdiv: division("sdiv"),
+  srem: division("srem"),
+  __glasscl_has_fma: (builder, _, __, cpu) => builder.i32(Number(cpu.hasFma)),
+  __glasscl_estimate_bits: (builder, _, __, cpu) => builder.i32(cpu.vectorBytes === 64 ? 14 : 11),
+};

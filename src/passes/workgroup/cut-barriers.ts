@@ -1,0 +1,157 @@
+/**
+ * Turns a body with barriers into one that returns at each, and resumes there when it is called again:
+ *
+ *   %a = ...; barrier; use %a     ->     entry: switch (state) to start or resume
+ *                                        start:  %a = ...; frame.a = %a; state = 1; return
+ *                                        resume: use frame.a
+ *
+ * Each block of work-items has a frame with its state, its private arrays and the values that outlive a barrier. Any
+ * control flow works, and since it runs after the vectoriser, a uniform or strided value is saved as one scalar. A block
+ * that is the whole group needs none of this: its barriers just go.
+ */
+import { Flow } from "../../analysis/flow.js";
+import * as ir from "../../llvm/index.js";
+import { SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
+import { present } from "../../support/errors.js";
+import { type Body, type KernelState, roundUp } from "../kernel-state.js";
+import { barriersIn, inputOf } from "./bodies.js";
+
+/** The frame begins with an `i32`: this when the block has finished, else the number of the barrier it waits at. */
+export const FINISHED = 0;
+/** Larger private arrays go to the frame even without barriers. */
+const STACK_LIMIT = 16384;
+
+export function cutBarriers(state: KernelState): void {
+  for (const body of state.bodies) {
+    const { module, builder } = state;
+    const barriers = barriersIn(body);
+    body.suspends = barriers.length > 0 && !body.lockstep;
+    const frame = new Frame(builder, body, inputOf(state, body.func, "frame"));
+    const resumes = body.suspends ? barriers.map((barrier) => splitAt(builder, barrier)) : [];
+    for (const barrier of barriers) ir.erase(barrier);
+    for (const alloca of ir.allInstructions(body.func).filter((value) => ir.opcode(value) === "alloca")) {
+      const bytes = module.sizeOf(ir.allocatedType(alloca));
+      if (body.suspends || bytes > STACK_LIMIT) frame.hold(alloca, bytes);
+    }
+    if (body.suspends) {
+      for (const value of crossing(new Flow(body.func), new Set(resumes))) frame.save(value);
+      addResumption(builder, body.func, resumes, frame.pointer, inputOf(state, body.func, "starting"));
+    }
+    body.frameBytes = roundUp(body.frameBytes, SCRATCH_ALIGNMENT / 2);
+  }
+}
+
+function splitAt(builder: ir.Builder, barrier: ir.Instruction): ir.Block {
+  const resume = ir.splitBefore(builder, barrier, "resume");
+  builder.jump(resume);
+  return resume;
+}
+
+/** The blocks in which an instruction's user needs it. For a phi, those are predecessors. */
+const useSites = (value: ir.Value, user: ir.Instruction): ir.Block[] =>
+  ir.opcode(user) === "phi"
+    ? ir
+        .incoming(user)
+        .filter((entry) => entry.value === value)
+        .map(({ block }) => block)
+    : [ir.blockOf(user)];
+
+/** The values that are live where a block resumes. */
+function crossing(flow: Flow, resumes: ReadonlySet<ir.Block>): ir.Instruction[] {
+  return flow.blocks.flatMap(ir.instructions).filter((value) => {
+    const live = new Set(
+      ir
+        .users(value)
+        .filter(ir.isInstruction)
+        .flatMap((user) => useSites(value, user)),
+    );
+    for (const block of live) {
+      if (block === ir.blockOf(value)) continue;
+      if (resumes.has(block)) return true;
+      for (const from of flow.predecessors(block)) live.add(from);
+    }
+    return false;
+  });
+}
+
+class Frame {
+  constructor(
+    private readonly builder: ir.Builder,
+    private readonly body: Body,
+    readonly pointer: ir.Value,
+  ) {
+    if (body.suspends) this.#reserve(4, 4);
+  }
+
+  hold(alloca: ir.Instruction, bytes: number): void {
+    const offset = this.#reserve(bytes, ir.alignment(alloca));
+    this.#replaceEachUse(alloca, () => this.builder.offset(this.pointer, offset));
+    ir.erase(alloca);
+  }
+
+  save(value: ir.Instruction): void {
+    const { builder } = this;
+    const type = ir.typeOf(value);
+    const align = Math.min(builder.module.alignmentOf(type), SCRATCH_ALIGNMENT / 2);
+    const offset = this.#reserve(builder.module.sizeOf(type), align);
+    this.#replaceEachUse(value, () => builder.load(type, builder.offset(this.pointer, offset), align));
+    builder.after(value).store(value, builder.offset(this.pointer, offset), align);
+  }
+
+  #reserve(bytes: number, align: number): bigint {
+    const offset = roundUp(this.body.frameBytes, align);
+    this.body.frameBytes = offset + bytes;
+    return BigInt(offset);
+  }
+
+  #replaceEachUse(value: ir.Instruction, make: () => ir.Value): void {
+    const atEnd = new Map<ir.Block, ir.Value>();
+    const makeBefore = (place: ir.Instruction) => {
+      this.builder.before(place);
+      return make();
+    };
+    for (const user of ir.users(value).filter(ir.isInstruction)) {
+      if (ir.intrinsicName(user)?.startsWith("lifetime")) {
+        ir.erase(user);
+        continue;
+      }
+      const entries = ir.opcode(user) === "phi" ? ir.incoming(user) : [];
+      for (const [index, input] of ir.operands(user).entries()) {
+        if (input !== value) continue;
+        const from = entries[index]?.block;
+        if (from && !atEnd.has(from)) atEnd.set(from, makeBefore(ir.terminator(from)));
+        ir.setOperand(user, index, from ? present(atEnd.get(from)) : makeBefore(user));
+      }
+    }
+  }
+}
+
+function addResumption(
+  builder: ir.Builder,
+  func: ir.Func,
+  resumes: readonly ir.Block[],
+  frame: ir.Value,
+  starting: ir.Value,
+): void {
+  const numbers = new Map(resumes.map((resume, index) => [resume, builder.i32(FINISHED + 1 + index)]));
+  for (const block of ir.blocks(func)) {
+    const end = ir.terminator(block);
+    const state = ir.opcode(end) === "ret" ? builder.i32(FINISHED) : numbers.get(ir.successors(block)[0] ?? block);
+    if (!state || ir.opcode(end) === "unreachable") continue;
+    builder.before(end).store(state, frame);
+    builder.ret();
+    ir.erase(end);
+  }
+  const [start, entry, dispatch, finished] = [
+    ir.entryBlock(func),
+    ir.appendBlock(func),
+    ir.appendBlock(func, "dispatch"),
+    ir.appendBlock(func, "finished"),
+  ];
+  ir.moveBlockAfter(entry, start);
+  ir.moveBlockAfter(start, entry);
+  builder.atEnd(entry).branch(starting, start, dispatch);
+  const choice = builder.atEnd(dispatch).switch(builder.load(builder.context.i32, frame), finished);
+  for (const [resume, number] of numbers) ir.addCase(choice, number, resume);
+  builder.atEnd(finished).ret();
+}

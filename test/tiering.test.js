@@ -1,0 +1,88 @@
+// Which code a launch gets as a kernel grows hot, and that it is always right for that launch.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { compileSync } from "../dist/index.js";
+import { useTemporaryCache } from "./library-support.js";
+
+useTemporaryCache();
+
+const SOURCE = `kernel void add(global const int* from, global int* to, int step, int turns) {
+  size_t i = get_global_id(0);
+  for (int turn = 0; turn < turns; turn++) to[i] += from[i] + step;
+}`;
+const fresh = (options) => compileSync(SOURCE, options).kernel();
+
+/** Launches once, and checks the result. */
+function launch(kernel, { size = 4096, step = 1, turns = 2, aliased = false } = {}) {
+  const to = new Int32Array(size).fill(1);
+  const report = kernel.runSync({ global: [size] }, { from: aliased ? to : to.slice(), to, step, turns });
+  let expected = 1;
+  for (let turn = 0; turn < turns; turn++) expected += (aliased ? expected : 1) + step;
+  assert.deepEqual([to[0], to[size - 1]], [expected, expected]);
+  return report;
+}
+
+/** Loops without ever reaching the event loop, until `count` launches in a row are settled on tuned code. */
+function settle(kernel, shapeOf, count = 8) {
+  const reports = [];
+  for (let i = 0; reports.length < count; i++) {
+    const report = launch(kernel, shapeOf(i));
+    if (report.settled && report.tier === "tuned") reports.push(report);
+    else reports.length = 0;
+  }
+  return reports;
+}
+
+test("the first launch is quick, and a hot kernel is tuned on all that stays the same", () => {
+  const kernel = fresh();
+  const first = launch(kernel);
+  assert.deepEqual([first.tier, first.request.facts, first.settled], ["quick", { compact: true }, false]);
+  const [{ request, candidate }] = settle(kernel, () => ({}));
+  assert.deepEqual(request.facts, {
+    compact: true,
+    dimensions: 1,
+    disjoint: true,
+    global: [4096, 1, 1],
+    local: [256, 1, 1],
+    offset: [0, 0, 0],
+    integers: { 2: 1n, 3: 2n },
+  });
+  for (const other of [{ step: 5 }, { size: 100 }, { aliased: true }])
+    assert.equal(launch(kernel, other).tier, "quick");
+  assert.equal(settle(fresh(), () => ({}))[0].candidate, candidate);
+});
+
+test("an argument that keeps changing is not specialised on", () => {
+  const reports = settle(fresh(), (step) => ({ step }));
+  assert.deepEqual(reports[0].request.facts.integers, { 3: 2n });
+  assert.equal(new Set(reports.map(({ artifact }) => artifact)).size, 1);
+});
+
+test("recurring shapes each keep their own code", () => {
+  const reports = settle(fresh(), (i) => ({ size: i % 2 ? 1024 : 2048 }));
+  assert.deepEqual(new Set(reports.map(({ request }) => request.facts.global[0])), new Set([1024, 2048]));
+});
+
+test("an asynchronous caller can wait for the compiler", async () => {
+  const kernel = fresh({ cacheSize: 0 });
+  while (!launch(kernel).settled) await kernel.waitForCompiler();
+  assert.equal(launch(kernel).tier, "tuned");
+});
+
+test("a forced tuned tier has the launch's facts at once, for any candidate and CPU", () => {
+  const kernel = fresh({ tier: "tuned", cpu: "x86-64" });
+  const { request, candidates } = launch(kernel, { step: -7, aliased: true });
+  assert.deepEqual([request.cpu, request.facts.disjoint, request.facts.integers[2]], ["x86-64", false, -7n]);
+  const candidate = candidates - 1;
+  assert.equal(
+    launch(fresh({ tier: "tuned", cpu: "x86-64", candidate }), { step: -7, aliased: true }).candidate,
+    candidate,
+  );
+});
+
+test("a disposed program can run again", () => {
+  const program = compileSync(SOURCE);
+  const { artifact } = launch(program.kernel());
+  program.dispose();
+  assert.notEqual(launch(program.kernel()).artifact, artifact);
+});
