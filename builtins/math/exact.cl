@@ -1,10 +1,16 @@
-// Functions whose results are exact: those on exponents, and the remainders.
+// Functions whose results are exact: fract, those on exponents, and the remainders.
 #ifndef UNIT
 #define UNIT "exact.cl"
 #include "each-precision.h"
 #else
 
 HELPER bool isFiniteNonzero(real x) { return (x != 0) & (absolute(x) < INFINITY); }
+
+BUILTIN real fract(real x, private real* whole) {
+  *whole = __builtin_elementwise_floor(x);
+  real part = atMost(x - *whole, PICK(0x1.fffffep-1f, 0x1.fffffffffffffp-1));
+  return (x == 0) | (absolute(x) == INFINITY) ? withSign(REAL(0), x) : part;
+}
 
 BUILTIN real frexp(real x, private int* exponent) {
   bool denormal = absolute(x) < withExponent((word)1);

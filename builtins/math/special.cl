@@ -1,4 +1,4 @@
-// erf, erfc and tgamma.
+// erf, erfc and the gamma functions.
 #ifndef UNIT
 #define UNIT "special.cl"
 #include "each-precision.h"
@@ -58,5 +58,16 @@ BUILTIN real tgamma(real x) {
   real result = scaleWidely(value, n) / (a < STIRLING_START ? x : 1);
   // Small factorials come out exact.
   return (nearestInteger(x) == x) & (x < PICK(11, 18)) ? nearestInteger(result) : result;
+}
+
+// The double lgamma is libclc's. Its float one is wrong at minus infinity, and its lgamma_r at zero.
+#if PRECISION == 32
+BUILTIN float lgamma(float x) { return lgamma((double)x); }
+#endif
+
+BUILTIN real lgamma_r(real x, private int* sign) {
+  real whole = __builtin_elementwise_floor(x);
+  *sign = x > 0 ? 1 : whole == x ? 0 : nearestInteger(whole / 2) == whole / 2 ? 1 : -1;
+  return lgamma(x);
 }
 #endif

@@ -3,6 +3,7 @@ import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass } from "../passes/pass.js";
 import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
+import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
@@ -34,6 +35,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "settle-numerics", run: settleNumerics },
   { name: "relax-memory", run: relaxMemory },
   { name: "bind-launch", run: bindLaunch },
+  { name: "lower-images", when: usesImages, run: lowerImages },
   { name: "simplify", llvm: `globaldce,function(sroa,early-cse,simplifycfg,${COMBINE},simplifycfg)` },
   { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
   // Before unrolling, while the decisions are few, and so that the edge stays small.

@@ -1,8 +1,8 @@
-/** The reference: MPFR at 96 bits, and the distance of a result from it in units in the last place. */
+/** The reference: MPFR at 128 bits, and the distance of a result from it in units in the last place. */
 import { init } from "gmp-wasm";
 
 const { binding } = await init();
-const PRECISION = 96;
+const PRECISION = 128;
 const NEAREST = 0;
 
 export const TYPES = {

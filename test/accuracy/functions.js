@@ -11,6 +11,7 @@
  *   absolute the error of a result below 1 counts in ULPs of 1
  *   bounded  no result may be above 1 in magnitude
  *   sampledOnly  libclc's, or one instruction, so not tried on every float
+ *   eitherZero  of +0 and -0, it may give either
  *   loose    float only; need not handle denormals, nor an |x| past `largest`
  */
 import { exponentOf, INTEGER_OUTPUT, lastInteger, mp, toNumber } from "./exact.js";
@@ -119,11 +120,11 @@ const FULL = {
   fdim: { limit: 0.5, takes: "y", exact: named("dim") },
   floor: { limit: 0, sampledOnly: true, exact: Math.floor },
   fma: { limit: 0.5, takes: "yz", inputs: TIES },
-  fmax: { limit: 0, takes: "y", exact: named("max") },
-  fmin: { limit: 0, takes: "y", exact: named("min") },
+  fmax: { limit: 0, eitherZero: true, takes: "y", exact: named("max") },
+  fmin: { limit: 0, eitherZero: true, takes: "y", exact: named("min") },
   fmod: { limit: 0, takes: "y", range: [0, 100] },
-  fract: { limit: 0.5, sampledOnly: true, call: "fract(x, &other)", exact: fract, typed: true },
-  "fract (floor)": { limit: 0, sampledOnly: true, call: "fract(x, &other), other", exact: Math.floor },
+  fract: { limit: 0.5, call: "fract(x, &other)", exact: fract, typed: true },
+  "fract (floor)": { limit: 0, call: "fract(x, &other), other", exact: Math.floor },
   frexp: {
     limit: 0,
     call: "frexp(x, &integer)",
@@ -154,8 +155,8 @@ const FULL = {
   log1p: { limit: 2, range: [-1, 3] },
   log2: { limit: 3, range: [0, 4], exactAt: [1, 8, 0.25] },
   logb: { limit: 0, exact: (x) => (isRegular(x) ? exponentOf(x) : mp("log", Math.abs(x))) },
-  maxmag: { limit: 0, takes: "y", exact: byMagnitude(1, "max") },
-  minmag: { limit: 0, takes: "y", exact: byMagnitude(-1, "min") },
+  maxmag: { limit: 0, eitherZero: true, takes: "y", exact: byMagnitude(1, "max") },
+  minmag: { limit: 0, eitherZero: true, takes: "y", exact: byMagnitude(-1, "min") },
   modf: { limit: 0, sampledOnly: true, call: "modf(x, &other)", exact: named("frac") },
   "modf (integer)": { limit: 0, sampledOnly: true, call: "modf(x, &other), other", exact: Math.trunc },
   nextafter: { limit: 0, takes: "y", exact: nextafter, typed: true },

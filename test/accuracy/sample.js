@@ -54,7 +54,9 @@ function inputsFor(row, type, count) {
 /** The inputs of one function with their exact results, less those that the specification leaves open. */
 function casesFor(row, type, count) {
   const isDenormal = (x) => x !== 0 && Math.abs(x) < 2 ** type.minExponent;
-  const isOpen = ({ input, exact }) => [...input, exact.nearest].some(isDenormal) || Math.abs(input[0]) > row.largest;
+  const mayOverflow = (x) => Number.isFinite(x) && Math.abs(x) > 1.999 * 2 ** type.maxExponent;
+  const isOpen = ({ input, exact: { nearest } }) =>
+    [...input, nearest].some(isDenormal) || mayOverflow(nearest) || Math.abs(input[0]) > row.largest;
   return inputsFor(row, type, count)
     .map((input) => {
       const exact = exactValue(type, () => row.exact(...input, ...(row.typed ? [type] : [])));
@@ -69,6 +71,7 @@ function casesFor(row, type, count) {
 const absoluteError = (result, { nearest }, type) => Math.abs(result - nearest) * 2 ** type.fractionBits;
 
 function errorOf(result, { exact, strict }, row, type) {
+  if (row.eitherZero && result === 0 && exact.nearest === 0) return 0;
   if (row.bounded && Math.abs(result) > 1) return Infinity;
   if (strict) return Object.is(result, exact.nearest) ? 0 : Infinity;
   return row.absolute && Math.abs(exact.nearest) < 1 ? absoluteError(result, exact, type) : errorInUlps(result, exact);
