@@ -1,8 +1,6 @@
 // Async copies. The work-items share a copy out and do it at once, so waiting for it is a barrier.
 #include "common.h"
 
-static size_t group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-
 #define COPY(T, TO, FROM, TO_STRIDE, FROM_STRIDE) \
   BUILTIN event_t async_work_group_strided_copy(TO T* to, const FROM T* from, size_t count, size_t stride, \
                                                 event_t event) { \

@@ -20,6 +20,13 @@ __attribute__((const)) float __glasscl_rsqrt_estimate(float x);
 __attribute__((const)) float __glasscl_reciprocal_estimate(float x);
 void __glasscl_barrier(uint flags);
 
+static inline uint group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+
+// The size of sub-groups in a group with rows of this length, as sub-group.cl explains.
+static inline uint sub_group_span(uint row, uint rows, uint lanes) {
+  return rows > 1 ? __builtin_elementwise_min(lanes, row & -row) : lanes;
+}
+
 // Each list calls DEFINE once for each of its members, which comes first among the arguments.
 #define EACH_VECTOR_WIDTH(DEFINE, ...) \
   DEFINE(2, __VA_ARGS__) DEFINE(3, __VA_ARGS__) DEFINE(4, __VA_ARGS__) DEFINE(8, __VA_ARGS__) DEFINE(16, __VA_ARGS__)

@@ -10,6 +10,7 @@ export type { Range } from "./runtime/geometry.js";
 export type { Image } from "./runtime/images.js";
 export type { Kernel } from "./runtime/kernel.js";
 export { allocate, release } from "./runtime/memory.js";
+export { Pipe } from "./runtime/pipe.js";
 export type { CompileOptions, KernelOptions, Program } from "./runtime/program.js";
 export { compile, compileSync, loadProgram, loadProgramSync } from "./runtime/program.js";
 export { CompileError, GlassclError, InputError, InternalError, KernelError } from "./support/errors.js";

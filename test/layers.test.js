@@ -9,7 +9,7 @@ import { ROOT } from "./support/command.js";
 const LAYERS = [
   ["bench"],
   ["cli", "driver"],
-  ["index"],
+  ["index", "plugin"],
   ["tools"],
   ["runtime"],
   ["compiler"],

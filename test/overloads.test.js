@@ -25,11 +25,11 @@ function declarations(version) {
 
 for (const version of ["CL1.2", "CL3.0"]) {
   test(`every overload of ${version} links`, () => {
-    const all = declarations(version).filter(({ name }) => name !== "get_fence");
+    const all = declarations(version);
     assert.ok(all.length > 10_000, `only ${all.length} declarations were found`);
     // Each type has one variable, whose value is of no account.
     const types = [...new Set(all.flatMap((overload) => overload.types))];
-    const variables = types.map((type, index) => `${type} v${index}`);
+    const variables = types.map((type, index) => type.replace(/(\[\d\])?$/, ` v${index}$1`));
     const isHandle = (variable) => /image|sampler/.test(variable);
     const source = [
       "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",

@@ -7,7 +7,10 @@ import { flagOf, OPTION_NAMES, OPTIONS, type OptionName, type Options, parseOpti
 export function typedFlag<T>(name: string, type: OptionType<T>, help: string): Option {
   const flag = flagOf(name);
   if (!type.placeholder) return new Option(flag, help);
-  return new Option(`${flag} <${type.placeholder}>`, help).argParser((written) => parseOption(type, written, flag));
+  return new Option(`${flag} <${type.placeholder}>`, help).argParser((written, earlier: unknown) => {
+    const value = parseOption(type, written, flag);
+    return type.repeats ? [earlier ?? [], value].flat() : value;
+  });
 }
 
 export function addOptionFlags(command: Command, names: readonly OptionName[] = OPTION_NAMES): Command {

@@ -5,13 +5,17 @@
  * The only undefined functions are LLVM's intrinsics and the `__glasscl_` primitives of builtins/common.h.
  */
 import * as ir from "../llvm/index.js";
-import type { ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
-import { relaxesMath } from "../opencl/build-options.js";
+import type { ProgramArtifact, ProgramRequest, ProgramTables } from "../opencl/artifact.js";
+import { hasBuildOption } from "../opencl/build-options.js";
 import type { Pass } from "../passes/pass.js";
 import { checkProgram } from "../passes/prelink/check-program.js";
 import { dropTargetAttributes, findKernels, internalise } from "../passes/prelink/find-kernels.js";
 import { linkBuiltins } from "../passes/prelink/link-builtins.js";
 import { lowerAtomics } from "../passes/prelink/lower-atomics.js";
+import { forgetBlockAddresses, lowerEnqueue } from "../passes/prelink/lower-enqueue.js";
+import { lowerLibraryHooks } from "../passes/prelink/lower-library-hooks.js";
+import { lowerPrintf } from "../passes/prelink/lower-printf.js";
+import { packVariables } from "../passes/prelink/pack-variables.js";
 import type { ProgramState } from "../passes/prelink/state.js";
 import { surveyKernels } from "../passes/prelink/survey-kernels.js";
 import { findHost } from "../support/host.js";
@@ -20,6 +24,7 @@ import { parseProgram } from "./frontend/clang.js";
 import { CPU_HOOKS } from "./frontend/cpu-hooks.js";
 import { linkUnits } from "./frontend/link-units.js";
 import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import type { Plugin } from "./plugins.js";
 
 function targetHost({ module }: ProgramState): void {
   const { triple, backEnd } = findHost();
@@ -33,19 +38,31 @@ function markRelaxedMath({ kernels }: ProgramState): void {
   for (const kernel of kernels.keys()) ir.addAttribute(kernel, "function", "glasscl-relaxed-math", "true");
 }
 
-const PROGRAM_PASSES: Pass<ProgramState>[] = [
+const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   // Signatures are read from full debug information, before it is cut.
   { name: "find-kernels", run: findKernels },
-  { name: "mark-relaxed-math", when: ({ request }) => relaxesMath(request.options), run: markRelaxedMath },
+  {
+    name: "mark-relaxed-math",
+    when: ({ request }) => hasBuildOption(request.options, "-cl-fast-relaxed-math"),
+    run: markRelaxedMath,
+  },
   // An internal function cannot stand in for a built-in of the same name that the library calls.
   { name: "internalise", run: internalise },
   { name: "drop-target-attributes", run: ({ module }) => dropTargetAttributes(module) },
   { name: "keep-line-tables", llvm: "globaldce,strip-nonlinetable-debuginfo" },
+  ...plugins.flatMap(({ beforeLink = [] }) => beforeLink),
   lowerAtomics,
+  lowerPrintf,
+  lowerEnqueue,
+  { name: "forget-block-addresses", run: forgetBlockAddresses },
   { name: "link-builtins", run: (state) => linkBuiltins(state, openBuiltinLibrary()) },
   // The library calls atomic functions too.
   { ...lowerAtomics, name: "lower-library-atomics" },
+  lowerLibraryHooks,
+  ...plugins.flatMap(({ afterLink = [] }) => afterLink),
   { name: "internalise-builtins", run: internalise },
+  { name: "drop-dead-code", llvm: "globaldce" },
+  { name: "pack-variables", run: packVariables },
   { name: "check-program", run: checkProgram },
   { name: "survey-kernels", run: surveyKernels },
   { name: "target-host", run: targetHost },
@@ -53,17 +70,21 @@ const PROGRAM_PASSES: Pass<ProgramState>[] = [
 
 export function compileProgram(
   request: ProgramRequest,
-  settings: Pick<RunnerSettings, "verify" | "afterPass"> = {},
+  { plugins = [], ...settings }: Pick<RunnerSettings, "verify" | "afterPass"> & { plugins?: readonly Plugin[] } = {},
 ): ProgramArtifact {
   const units = [request, ...(request.linkWith ?? [])].map(parseProgram);
   const log = units.map((unit) => unit.log).join("");
   const headers = Object.fromEntries(units.flatMap((unit) => Object.entries(unit.headers)));
-  if (request.syntaxOnly) return { bitcode: new Uint8Array(), kernels: [], log, headers };
+  const tables: ProgramTables = { printf: [], blocks: [] };
+  if (request.syntaxOnly) return { ...tables, bitcode: new Uint8Array(), kernels: [], log, headers };
 
   using context = new ir.Context();
   using module = linkUnits(context, units);
   using builder = new ir.Builder(module);
-  const state: ProgramState = { module, builder, request, hooks: CPU_HOOKS, kernels: new Map() };
-  runPipeline(PROGRAM_PASSES, state, { ...settings, subject: request.file });
-  return { bitcode: module.toBitcode(), kernels: [...state.kernels.values()], log, headers };
+  const hooks = { ...CPU_HOOKS };
+  for (const plugin of plugins) Object.assign(hooks, plugin.hooks?.({ ...hooks }));
+  const state: ProgramState = { module, builder, request, hooks, kernels: new Map(), tables };
+  runPipeline(programPasses(plugins), state, { ...settings, subject: request.file });
+  const kernels = [...state.kernels.values()].filter((kernel) => !tables.blocks.includes(kernel));
+  return { ...tables, bitcode: module.toBitcode(), kernels, log, headers };
 }

@@ -74,6 +74,7 @@ export const api = bind({
   SetValueName: ["void", "Value", "string"],
   PrintValueToString: ["address", "Value"],
   ReplaceAllUsesWith: ["void", "Value", "Value"],
+  IsNull: ["bool", "Value"],
   IsConstant: ["bool", "Value"],
   GetFirstUse: ["Use?", "Value"],
   GetNextUse: ["Use?", "Use"],

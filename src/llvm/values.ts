@@ -27,6 +27,8 @@ export const isFunction = (value: Value): value is Func => api.GetValueKind(valu
 export const isGlobal = (value: Value): value is Global => api.GetValueKind(value) === KIND.global;
 export const isConstant = (value: Value): boolean => api.IsConstant(value);
 export const isConstantExpression = (value: Value): boolean => api.GetValueKind(value) === KIND.expression;
+/** A constant whose bits are all 0. */
+export const isZero = (value: Value): boolean => api.IsNull(value);
 /** `undef` or `poison`. */
 export const isUndefined = (value: Value): boolean => [KIND.undef, KIND.poison].includes(api.GetValueKind(value));
 

@@ -7,6 +7,7 @@
  */
 import { TIERS } from "../support/options.js";
 import type { ImageDescriptor } from "./image.js";
+import type { PrintfFormat } from "./printf-format.js";
 import type { KernelSignature, Size3, SourceLocation } from "./signature.js";
 
 export interface ProgramRequest {
@@ -23,9 +24,27 @@ export interface ProgramRequest {
   linkWith?: ProgramRequest[];
   /** Only check the source, which may call functions that it does not define. The artifact has no code or kernels. */
   syntaxOnly?: boolean;
+  /** The absolute paths of plug-ins, for the compiler's process to load. */
+  plugins?: string[];
 }
 
-export interface ProgramArtifact {
+/** The block of memory that holds a program's variables, as it is before the first launch. The rest of it is zeros. */
+export interface ProgramVariables {
+  size: number;
+  contents: { at: number; bytes: Uint8Array }[];
+  /** Each place that holds the address of another place in the block. */
+  addresses: { at: number; of: number }[];
+}
+
+export interface ProgramTables {
+  /** The format of each call to printf. */
+  printf: PrintfFormat[];
+  /** The kernels that `enqueue_kernel` starts. */
+  blocks: KernelSignature[];
+  variables?: ProgramVariables;
+}
+
+export interface ProgramArtifact extends ProgramTables {
   /** Portable IR: built-ins are linked in, and nothing is known of the launch. */
   bitcode: Uint8Array;
   kernels: KernelSignature[];
@@ -76,6 +95,8 @@ export interface KernelRequest {
   verify?: boolean;
   /** The program was built with `-g`: keep its variables where a debugger can read them. */
   debug?: boolean;
+  /** As in `ProgramRequest`. */
+  plugins?: string[];
   /** Also return the final IR or the assembly as `text`. */
   emit?: "llvm" | "asm";
 }

@@ -43,8 +43,7 @@ function splitWords(options: string): string[] {
   }
 }
 
-/** Whether the options let results depend on how the code is optimised. */
-export const relaxesMath = (options: string): boolean => splitWords(options).includes("-cl-fast-relaxed-math");
+export const hasBuildOption = (options: string, name: string): boolean => splitWords(options).includes(name);
 
 /** The absolute paths of the folders that the options add to the search for headers. */
 export function includeFolders(options: string, directory: string): string[] {

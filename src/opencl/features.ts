@@ -14,6 +14,16 @@ export const EXTENSIONS = [
   "cl_khr_local_int32_extended_atomics",
   "cl_khr_int64_base_atomics",
   "cl_khr_int64_extended_atomics",
+  "cl_khr_subgroups",
+  "cl_khr_subgroup_ballot",
+  "cl_khr_subgroup_clustered_reduce",
+  "cl_khr_subgroup_extended_types",
+  "cl_khr_subgroup_non_uniform_arithmetic",
+  "cl_khr_subgroup_non_uniform_vote",
+  "cl_khr_subgroup_rotate",
+  "cl_khr_subgroup_shuffle",
+  "cl_khr_subgroup_shuffle_relative",
+  "cl_intel_required_subgroup_size",
 ];
 
 /** The optional features of OpenCL C 3.0. */
@@ -23,12 +33,23 @@ export const FEATURES = [
   "__opencl_c_atomic_order_seq_cst",
   "__opencl_c_atomic_scope_all_devices",
   "__opencl_c_atomic_scope_device",
+  "__opencl_c_device_enqueue",
   "__opencl_c_fp64",
   "__opencl_c_generic_address_space",
   "__opencl_c_images",
   "__opencl_c_int64",
   "__opencl_c_read_write_images",
+  "__opencl_c_pipes",
+  "__opencl_c_program_scope_global_variables",
+  "__opencl_c_subgroups",
+  "__opencl_c_work_group_collective_functions",
 ];
+
+export const LIMITS = { groupItems: 8192, localBytes: 64 * 2 ** 20 };
+
+/** The size does not follow the CPU's vectors, so results do not either. `intel_reqd_sub_group_size` picks another. */
+export const DEFAULT_SUB_GROUP_SIZE = 16;
+export const SUB_GROUP_SIZES = [4, 8, 16, 32, 64];
 
 /** Address spaces in the IR. Generic pointers share the private one. */
 export const ADDRESS_SPACES = { private: 0, global: 1, local: 3, constant: 4 } as const;

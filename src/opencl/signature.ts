@@ -26,10 +26,14 @@ export type DataType = { size: number } & (
   | { kind: "opaque"; name: string }
 );
 
+/** A `queue_t` is passed by value: 1 is the default queue, and 0 is none. */
+export const QUEUE_TYPE = { kind: "opaque", name: "queue_t", size: 8 } as const;
+
 /**
  * A kernel's arguments travel in one block of bytes, aligned to 128. At `offset` in it stands a value's own bytes, a
  * buffer's 64-bit address, or for a `local` pointer a 64-bit byte offset into the thread's scratch memory.
  * An image is a buffer of its pixels, whose address is followed by a descriptor; image.ts has that, and samplers.
+ * A pipe is a buffer that is laid out as pipe-layout.ts says, and whose `element` is its packet.
  */
 export type Parameter = {
   name: string;
@@ -39,7 +43,14 @@ export type Parameter = {
   offset: number;
 } & (
   | { kind: "value"; type: DataType }
-  | { kind: "buffer"; space: "global" | "constant"; element: DataType; written: boolean; image?: ImageParameter }
+  | {
+      kind: "buffer";
+      space: "global" | "constant";
+      element: DataType;
+      written: boolean;
+      image?: ImageParameter;
+      pipe?: "read" | "write";
+    }
   | { kind: "sampler" }
   | { kind: "local"; element: DataType }
 );
@@ -61,6 +72,17 @@ export interface KernelSignature {
   localBytes: number;
   /** Whether the kernel can tell how items are grouped: by a local or group id or size, a barrier or local memory. */
   observesGroups: boolean;
+  /** Set if the kernel uses sub-groups. At every tier, this many work-items along x must run in lockstep. */
+  subGroupSize?: number;
+  /** For each service that the kernel uses, where its 64-bit address stands in the argument block. */
+  services?: Partial<Record<Service, number>>;
 }
+
+/** Memory that the runtime gives a kernel besides its arguments. */
+export const SERVICES = ["printf", "variables", "queue"] as const;
+export type Service = (typeof SERVICES)[number];
+
+/** The undefined global that stands for a service in portable IR. */
+export const serviceSymbol = (service: Service): string => `__glasscl_service_${service}`;
 
 export type Size3 = [x: number, y: number, z: number];

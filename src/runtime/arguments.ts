@@ -1,13 +1,20 @@
 /** Checks arguments that are given by name against a kernel's signature, and puts them in their binary form. */
 import { isAnyArrayBuffer, isDataView, isTypedArray } from "node:util/types";
 import type { ImageShape, Sampler } from "../opencl/image.js";
-import type { DataType, KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
+import {
+  type DataType,
+  type KernelSignature,
+  type Parameter,
+  QUEUE_TYPE,
+  type ScalarName,
+} from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
 import { LIMITS } from "./geometry.js";
 import { describeImage, type Image, samplerBits } from "./images.js";
 import type { ArgumentBlock, Slot } from "./launch.js";
 import { addressOf } from "./memory.js";
-import { mismatch, show, ValueError, writeValue } from "./values.js";
+import { Pipe } from "./pipe.js";
+import { mismatch, show, ValueError, writeUint64, writeValue } from "./values.js";
 
 /** The size of a `local` pointer's memory. `length` counts elements of the type that it points to. */
 export type LocalSize = { length: number } | { bytes: number };
@@ -17,6 +24,8 @@ export type Argument =
   | bigint
   | boolean
   | null
+  | "default"
+  | Pipe
   | ArrayBufferView
   | ArrayBufferLike
   | Image
@@ -46,6 +55,8 @@ function describeParameter(parameter: Parameter): string {
   if (parameter.kind === "buffer" && parameter.image) {
     return `${parameter.image.access} ${parameter.typeName} ${parameter.name}`;
   }
+  if (parameter.kind === "buffer" && parameter.pipe)
+    return `${parameter.pipe}_only pipe ${parameter.typeName} ${parameter.name}`;
   const space = parameter.kind === "buffer" ? [parameter.space] : parameter.kind === "local" ? ["local"] : [];
   const constant = parameter.qualifiers.includes("const") && space[0] !== "constant" ? ["const"] : [];
   return [...space, ...constant, parameter.typeName, parameter.name].join(" ");
@@ -88,6 +99,19 @@ function bindImage(block: ArgumentBlock, slot: Slot, shape: ImageShape, value: u
   block.setImage(slot, descriptor);
 }
 
+function bindPipe(block: ArgumentBlock, slot: Slot, packet: DataType, value: unknown): void {
+  if (!(value instanceof Pipe) || value.packetBytes !== packet.size) {
+    throw mismatch(`a Pipe whose packets have ${packet.size} bytes`, value);
+  }
+  block.setBuffer(slot, addressOf(value.memory), value.memory.byteLength);
+}
+
+function bindValue(block: ArgumentBlock, offset: number, type: DataType, value: unknown): void {
+  if (type.kind !== "opaque" || type.name !== QUEUE_TYPE.name) writeValue(block.view, offset, type, value);
+  else if (value === "default" || value === null) writeUint64(block.view, offset, value ? 1 : 0);
+  else throw mismatch('"default" or null', value);
+}
+
 function localBytes(element: DataType, value: unknown): number {
   const isPlain = typeof value === "object" && value !== null && Object.keys(value).length === 1;
   const { length, bytes }: { length?: unknown; bytes?: unknown } = isPlain && !(0 in value) ? value : {};
@@ -121,10 +145,11 @@ export function bindArguments(block: ArgumentBlock, given: Arguments): void {
     const value = given[parameter.name];
     if (value === undefined) checkNames(signature, given);
     try {
-      if (parameter.kind === "value") writeValue(block.view, parameter.offset, parameter.type, value);
+      if (parameter.kind === "value") bindValue(block, parameter.offset, parameter.type, value);
       else if (parameter.kind === "sampler") block.setSampler(slot, samplerBits(value));
       else if (parameter.kind === "local") slot.extent.bytes = localBytes(parameter.element, value);
       else if (parameter.image) bindImage(block, slot, parameter.image.shape, value);
+      else if (parameter.pipe) bindPipe(block, slot, parameter.element, value);
       else bindBuffer(block, slot, arraysFor(parameter.element), value);
     } catch (error) {
       if (!(error instanceof ValueError)) throw error;

@@ -2,7 +2,7 @@
 import type { KernelSignature, Size3 } from "../opencl/signature.js";
 import { show } from "./values.js";
 
-export const LIMITS = { groupItems: 8192, localBytes: 64 * 2 ** 20 };
+export { LIMITS } from "../opencl/features.js";
 
 /** One to three sizes for each. */
 export interface Range {

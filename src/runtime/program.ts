@@ -11,6 +11,7 @@ import { InputError } from "../support/errors.js";
 import { type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
 import { CpuKernel } from "./cpu/cpu-kernel.js";
 import { startPool } from "./cpu/pool.js";
+import { initialiseVariables, ServedKernel, type Server } from "./cpu/served-kernel.js";
 import { type GroupRules, LIMITS } from "./geometry.js";
 import { Kernel } from "./kernel.js";
 import { show } from "./values.js";
@@ -25,9 +26,13 @@ export interface CompileOptions extends Options {
 /** Options that may differ between the kernels of one program. */
 export type KernelOptions = Omit<Options, "options">;
 
-export class Program {
+export class Program implements Server {
   readonly #devices = new Map<string, CpuKernel>();
   readonly groupRules: GroupRules;
+  /** The memory of its program-scope variables. */
+  readonly variables: ArrayBuffer | undefined;
+  /** Takes what a launch printed, when the launch ends. Replace it to keep that from standard output. */
+  print = (output: Buffer): void => void process.stdout.write(output);
 
   constructor(
     readonly request: ProgramRequest,
@@ -38,6 +43,7 @@ export class Program {
     const version = flags.findLast((flag) => flag.startsWith("-cl-std=")) ?? "";
     const uniform = !/CL[23]/.test(version) || flags.includes("-cl-uniform-work-group-size");
     this.groupRules = { uniform, mostItems: LIMITS.groupItems };
+    this.variables = artifact.variables && initialiseVariables(artifact.variables);
   }
 
   get kernels(): KernelSignature[] {
@@ -62,7 +68,9 @@ export class Program {
     let device = this.#devices.get(key);
     if (!device) {
       const resolved = resolveOptions({ ...this.options, ...Object.fromEntries(given) }, {});
-      device = new CpuKernel(this.artifact.bitcode, signature, resolved);
+      device = signature.services
+        ? new ServedKernel(this, signature, resolved)
+        : new CpuKernel(this.artifact.bitcode, signature, resolved);
       this.#devices.set(key, device);
     }
     return device;
@@ -89,8 +97,11 @@ export class Program {
   }
 }
 
-export function startProgram({ request, artifact }: ProgramBinary, options: ResolvedOptions): Pending<Program> {
-  const build = artifact ? ready(artifact) : startProgramBuild(request, options);
+export function startProgram({ request, artifact }: ProgramBinary, given: ResolvedOptions): Pending<Program> {
+  // Only the caller's options name plug-ins, never a binary. No cache key could cover all that one depends on.
+  const plugins = given.plugin?.map((path) => resolve(path));
+  const options = plugins?.length ? { ...given, plugin: plugins, cacheSize: 0 } : given;
+  const build = artifact && !plugins?.length ? ready(artifact) : startProgramBuild({ ...request, plugins }, options);
   // While the compiler works, this thread has time to spare.
   startJit();
   startPool();

@@ -1,10 +1,13 @@
 /** The kinds of value that an option can have: how each is read from text, checked and described. */
+import { delimiter } from "node:path";
 
 export interface OptionType<T> {
   /** Stands for the value in `--help`. A toggle has none. */
   placeholder?: string;
   /** Completes "must be ...". */
   expected: string;
+  /** The value is a list, to which each use of the flag adds. */
+  repeats?: boolean;
   /** Reads a flag's or a variable's text. `accepts` judges the result. */
   parse(written: string): unknown;
   accepts(value: unknown): value is T;
@@ -30,6 +33,16 @@ export function path(placeholder: string): OptionType<string> {
     expected: "a path",
     parse: String,
     accepts: (value): value is string => typeof value === "string" && value !== "",
+  };
+}
+
+export function paths(placeholder: string): OptionType<string[]> {
+  return {
+    placeholder,
+    expected: `a list of paths, which in text are separated by "${delimiter}"`,
+    repeats: true,
+    parse: (written) => written.split(delimiter),
+    accepts: (value): value is string[] => Array.isArray(value) && value.every(path(placeholder).accepts),
   };
 }
 

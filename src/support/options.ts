@@ -6,7 +6,7 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "./errors.js";
 import { userFolder } from "./folders.js";
-import { choice, integer, type OptionType, path, positiveNumber, size, text, toggle } from "./option-types.js";
+import { choice, integer, type OptionType, path, paths, positiveNumber, size, text, toggle } from "./option-types.js";
 
 /** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
 export const TIERS = ["scalar", "quick", "tuned"] as const;
@@ -70,6 +70,17 @@ export const OPTIONS = {
     otherwise: "on under perf record",
     // perf sets this variable for the command that it starts.
     fallback: () => process.env.PERF_BUILDID_DIR !== undefined,
+  },
+  plugin: {
+    type: paths("FILE"),
+    help: "a module with passes or target hooks of your own; the kernel cache is off while one is loaded",
+    otherwise: "none",
+  },
+  printfBuffer: {
+    type: size,
+    help: "the room for what one launch prints: 16 bytes a call, 8 a value, and its strings",
+    otherwise: "256M",
+    fallback: () => 256 * 2 ** 20,
   },
   cacheDir: {
     type: path("DIR"),

@@ -32,6 +32,7 @@ export function define(command: Command): void {
     .action((path: string, flags: Flags) =>
       withSubject(path, flags, async (launch, signal) => {
         const saves = (flags.save ?? []).map((written) => parseSave(launch, written));
+        if (!flags.json) launch.print = (output) => process.stdout.write(output);
         const result = await run(launch, { hot: flags.hot, show: flags.show, signal });
         for (const { buffer, path } of saves) saveBuffer(buffer, path);
 

@@ -49,3 +49,8 @@ export function lowerCalls(passName: string, lowerings: readonly CallLowering[])
   };
   return { name: passName, run };
 }
+
+/** Calls a function by its symbol, such as one of the built-in library, declaring it if need be. */
+export function callFunction(builder: ir.Builder, symbol: string, result: ir.Type, values: ir.Value[] = []): ir.Value {
+  return builder.call(builder.module.declare(symbol, ir.functionType(result, values.map(ir.typeOf))), values);
+}

@@ -1,8 +1,9 @@
 /** Reads a kernel's signature from clang's metadata, and the layouts of its types from debug information. */
 import * as ir from "../../llvm/index.js";
-import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { ADDRESS_SPACES, SUB_GROUP_SIZES } from "../../opencl/features.js";
 import { IMAGE_ACCESSES, IMAGE_ARGUMENT_BYTES, IMAGE_SHAPES, type ImageShape } from "../../opencl/image.js";
 import type { DataType, Field, KernelSignature, Parameter, ScalarName, Size3 } from "../../opencl/signature.js";
+import { QUEUE_TYPE } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import { refuse } from "./refuse.js";
 
@@ -97,9 +98,14 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
       typeName: present(typeNames?.[index]),
       qualifiers: (["const", "restrict", "volatile"] as const).filter((word) => qualifiers?.[index]?.includes(word)),
     };
-    if (!ir.isPointer(ir.typeOf(value)) || ir.hasAttribute(body, index, "byval")) {
-      const type = describe(source);
+    if (!ir.isPointer(ir.typeOf(value)) || baseTypes?.[index] === "queue_t" || ir.hasAttribute(body, index, "byval")) {
+      const type = baseTypes?.[index] === "queue_t" ? QUEUE_TYPE : describe(source);
       return { ...common, offset: place(type.size), kind: "value", type };
+    }
+    if (qualifiers?.[index]?.includes("pipe")) {
+      const pipe = accesses?.[index] === "write_only" ? "write" : "read";
+      const element = describe(source);
+      return { ...common, offset: place(POINTER_BYTES), kind: "buffer", space: "global", element, written: true, pipe };
     }
     const baseType = present(baseTypes?.[index]);
     if (baseType === "sampler_t") return { ...common, offset: place(POINTER_BYTES), kind: "sampler" };
@@ -130,12 +136,17 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
   });
 
   const requiredLocalSize = list("reqd_work_group_size")?.map(Number) as Size3 | undefined;
+  const [subGroupSize] = list("intel_reqd_sub_group_size")?.map(Number) ?? [];
+  if (subGroupSize && !SUB_GROUP_SIZES.includes(subGroupSize)) {
+    refuse(location, `the size of a sub-group must be one of ${SUB_GROUP_SIZES.join(", ")}, not ${subGroupSize}`);
+  }
   return {
     name: ir.nameOf(stub),
     location,
     parameters,
     argumentBytes,
     ...(requiredLocalSize && { requiredLocalSize }),
+    ...(subGroupSize && { subGroupSize }),
     localBytes: 0,
     observesGroups: true,
   };

@@ -12,7 +12,7 @@ function userLocation(instruction: ir.Instruction): SourceLocation | undefined {
 }
 
 /** Rejects the program, in the form of clang's own diagnostics. */
-export function refuse(place: ir.Instruction | SourceLocation, reason: string): never {
+export function refuse(place: ir.Instruction | SourceLocation | undefined, reason: string): never {
   const location = typeof place === "number" ? userLocation(place) : place;
   const prefix = location ? `${location.file}:${location.line}:${Math.max(location.column, 1)}: ` : "";
   throw new CompileError(`${prefix}error: ${reason}`);

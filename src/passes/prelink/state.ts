@@ -1,5 +1,5 @@
 import type * as ir from "../../llvm/index.js";
-import type { ProgramRequest } from "../../opencl/artifact.js";
+import type { ProgramRequest, ProgramTables } from "../../opencl/artifact.js";
 import type { KernelSignature } from "../../opencl/signature.js";
 import type { PassState } from "../pass.js";
 import type { TargetHooks } from "./hooks.js";
@@ -8,6 +8,8 @@ import type { TargetHooks } from "./hooks.js";
 export interface ProgramState extends PassState {
   request: ProgramRequest;
   hooks: TargetHooks;
-  /** Each kernel, in the order of the source. Passes add what they learn to its signature. */
+  /** Each kernel in the order of the source, then each enqueued block. Passes add what they learn to its signature. */
   kernels: Map<ir.Func, KernelSignature>;
+  /** What passes leave for the runtime. */
+  tables: ProgramTables;
 }

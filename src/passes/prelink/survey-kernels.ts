@@ -1,8 +1,9 @@
-/** Completes each signature with what only the linked code shows: its local memory, its writes and its use of groups. */
+/** Completes each signature with what only the linked code shows: its writes, and its use of groups and services. */
 import { CallGraph, enclosingFunction, instructionsUsing } from "../../analysis/call-graph.js";
 import { mayWriteThrough } from "../../analysis/may-write.js";
 import * as ir from "../../llvm/index.js";
-import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { ADDRESS_SPACES, DEFAULT_SUB_GROUP_SIZE } from "../../opencl/features.js";
+import { SERVICES, serviceSymbol } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import type { ProgramState } from "./state.js";
 
@@ -10,8 +11,8 @@ const GROUP_PRIMITIVE = /^__glasscl_(local_id|group_id|local_size|enqueued_local
 
 export function surveyKernels({ module, kernels }: ProgramState): void {
   const graph = new CallGraph();
-  const localVariables = module
-    .globals()
+  const globals = module.globals();
+  const localVariables = globals
     .filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local)
     .map((global) => ({
       bytes: module.sizeOf(ir.valueType(global)),
@@ -27,6 +28,19 @@ export function surveyKernels({ module, kernels }: ProgramState): void {
       signature.localBytes > 0 ||
       signature.parameters.some(({ kind }) => kind === "local") ||
       [...reached].some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)));
+
+    if ([...reached].some((func) => ir.nameOf(func).startsWith("__glasscl_lanes_"))) {
+      signature.subGroupSize ??= DEFAULT_SUB_GROUP_SIZE;
+      signature.observesGroups = true;
+    } else delete signature.subGroupSize;
+
+    for (const service of SERVICES) {
+      const global = globals.find((candidate) => ir.nameOf(candidate) === serviceSymbol(service));
+      if (!global || !instructionsUsing(global).some((use) => reached.has(enclosingFunction(use)))) continue;
+      const offset = Math.ceil(signature.argumentBytes / 8) * 8;
+      signature.services = { ...signature.services, [service]: offset };
+      signature.argumentBytes = offset + 8;
+    }
 
     const values = ir.parameters(kernel);
     for (const [index, parameter] of signature.parameters.entries()) {

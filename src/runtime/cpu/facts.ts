@@ -24,7 +24,7 @@ const INTEGER_READERS: Partial<Record<ScalarName, (view: DataView, offset: numbe
   ulong: (view, offset) => view.getBigUint64(offset, true),
 };
 
-function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
+export function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
   for (const { extent } of block.slots) if (extent.bytes >= COMPACT_LIMIT) return false;
   return Math.max(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2]) < COMPACT_LIMIT;
 }

@@ -9,6 +9,7 @@ import { InputError } from "../../support/errors.js";
 import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
 import { type Options, resolveOptions } from "../../support/options.js";
 import { readLaunchFile, readSourceFile } from "./launch-file.js";
+import { PipeBinding } from "./pipe-binding.js";
 import { readSimFile } from "./sim-file.js";
 import type { Binding, BufferBinding, LaunchFlags, Subject } from "./subject.js";
 
@@ -42,6 +43,9 @@ export class OpenLaunch {
   readonly args: Arguments;
   /** The buffers that the kernel may write. */
   readonly written: BufferBinding[];
+  /** Takes what the kernel prints. Each launch prints the same, so only the first one's is passed on. */
+  print = (output: Buffer): void => void process.stderr.write(output);
+  readonly #pipes = new Map<Binding, PipeBinding>();
   /** What they held before the first launch. */
   #inputs: [buffer: Uint8Array, input: Uint8Array][] | undefined;
 
@@ -54,18 +58,26 @@ export class OpenLaunch {
     this.bindings = subject.bind(signature);
     this.buffers = this.bindings.filter((binding) => binding.kind === "buffer");
     this.written = this.buffers.filter(({ name }) =>
-      signature.parameters.some((known) => known.name === name && known.kind === "buffer" && known.written),
+      signature.parameters.some(
+        (known) => known.name === name && known.kind === "buffer" && known.written && known.pipe !== "read",
+      ),
     );
+    for (const binding of this.buffers) {
+      const parameter = signature.parameters.find(({ name }) => name === binding.name);
+      if (parameter?.kind === "buffer" && parameter.pipe)
+        this.#pipes.set(binding, new PipeBinding(binding.contents, parameter.pipe));
+    }
     const valueFor = (binding: Binding) => {
       if (binding.kind !== "buffer") return binding.value;
       const data = binding.contents.bytes.buffer;
-      return binding.image ? { ...binding.image, data } : data;
+      return this.#pipes.get(binding)?.pipe ?? (binding.image ? { ...binding.image, data } : data);
     };
     this.args = Object.fromEntries(this.bindings.map((binding) => [binding.name, valueFor(binding)])) as Arguments;
   }
 
   /** The buffers that are marked as results, or if none is, those that the kernel may write. */
   get outputs(): BufferBinding[] {
+    for (const pipe of this.#pipes.values()) pipe.collect();
     const marked = this.buffers.filter(({ isOutput, expected }) => isOutput || expected);
     return marked.length > 0 ? marked : this.written;
   }
@@ -73,7 +85,13 @@ export class OpenLaunch {
   /** Each launch starts from the same inputs, and so gives the same results. */
   run(signal?: AbortSignal, kernel = this.kernel): Promise<RunReport> {
     for (const [buffer, input] of this.#inputs ?? []) buffer.set(input);
-    this.#inputs ??= this.written.map(({ contents: { bytes } }) => [bytes, bytes.slice()]);
+    for (const pipe of this.#pipes.values()) pipe.reset();
+    this.program.print = this.#inputs ? () => {} : this.print;
+    const memory = [
+      ...this.written.map(({ contents }) => contents.bytes),
+      new Uint8Array(this.program.variables ?? new ArrayBuffer(0)),
+    ];
+    this.#inputs ??= memory.map((bytes) => [bytes, bytes.slice()]);
     return kernel.run(this.subject.range, this.args, { signal });
   }
 

@@ -1,0 +1,167 @@
+/** A kernel that needs more from the runtime than its arguments: printf, program-scope variables or a device queue. */
+import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../../opencl/artifact.js";
+import type { KernelSignature, Service } from "../../opencl/signature.js";
+import { KernelError, present } from "../../support/errors.js";
+import { flagOf, type ResolvedOptions } from "../../support/options.js";
+import { DeviceLog } from "../device-log.js";
+import { type Child, type Command, DeviceQueue } from "../device-queue.js";
+import { GeometryResolver, type GroupRules } from "../geometry.js";
+import { ArgumentBlock, type Launch } from "../launch.js";
+import { addressOf, allocate } from "../memory.js";
+import { printRecords } from "../printf.js";
+import { writeUint64 } from "../values.js";
+import { CpuKernel, type RunOptions, type RunReport } from "./cpu-kernel.js";
+import { isCompact } from "./facts.js";
+
+/** What the kernels of one program share. */
+export interface Server {
+  artifact: ProgramArtifact;
+  groupRules: GroupRules;
+  variables: ArrayBuffer | undefined;
+  print(output: Buffer): void;
+}
+
+/** The most that one launch may enqueue. */
+const QUEUE_BYTES = 64 * 2 ** 20;
+
+export function initialiseVariables({ size, contents, addresses }: ProgramVariables): ArrayBuffer {
+  const memory = allocate(size, { alignment: 4096 });
+  for (const { at, bytes } of contents) new Uint8Array(memory).set(bytes, at);
+  for (const { at, of } of addresses) writeUint64(new DataView(memory), at, addressOf(memory) + of);
+  return memory;
+}
+
+/** One launch of the host's or of a child's, for a caller to run with or without waiting. */
+interface Step {
+  kernel: CpuKernel;
+  launch: Launch;
+  timeout: number | undefined;
+}
+
+export class ServedKernel extends CpuKernel {
+  readonly #children = new Map<KernelSignature, { kernel: CpuKernel; geometries: GeometryResolver }>();
+
+  constructor(
+    readonly server: Server,
+    signature: KernelSignature,
+    options: ResolvedOptions,
+  ) {
+    super(server.artifact.bitcode, signature, options);
+  }
+
+  override runSync(first: Launch, limit = this.options.timeout): RunReport {
+    const steps = this.#steps(first, limit);
+    try {
+      for (let step = steps.next(); ; ) {
+        if (step.done) return step.value;
+        const { kernel, launch, timeout } = step.value;
+        step = steps.next(kernel === this ? super.runSync(launch, timeout) : kernel.runSync(launch, timeout));
+      }
+    } catch (error) {
+      steps.throw(error);
+      throw error;
+    }
+  }
+
+  override async run(
+    ...[first, { timeout: limit = this.options.timeout, signal }, until]: Parameters<CpuKernel["run"]>
+  ) {
+    const steps = this.#steps(first, limit);
+    try {
+      for (let step = steps.next(); ; ) {
+        if (step.done) return step.value;
+        const { kernel, launch, timeout } = step.value;
+        if (signal?.aborted)
+          throw new KernelError(`kernel ${this.signature.name} was aborted`, { cause: signal.reason });
+        const options: RunOptions = { timeout, signal };
+        step = steps.next(
+          await (kernel === this ? super.run(launch, options, until) : kernel.run(launch, options, until)),
+        );
+      }
+    } catch (error) {
+      steps.throw(error);
+      throw error;
+    }
+  }
+
+  override dispose(): void {
+    super.dispose();
+    for (const { kernel } of this.#children.values()) kernel.dispose();
+  }
+
+  /** Yields the launch and then all its descendants. The report is the first one's, with the time of them all. */
+  *#steps(launch: Launch, timeout: number | undefined): Generator<Step, RunReport, RunReport> {
+    const { name, services = {} } = this.signature;
+    using log = services.queue === undefined ? undefined : DeviceLog.take(QUEUE_BYTES);
+    const report = yield* this.#serve({ kernel: this, launch, timeout }, log);
+    if (!log) return report;
+
+    const queue = new DeviceQueue();
+    const end = (command: Command) => {
+      queue.end(command, log.records);
+      log.clear();
+    };
+    end(queue.root);
+    for (let command = queue.next(); command; command = queue.next()) {
+      const left = timeout && timeout - report.seconds;
+      if (left !== undefined && left <= 0)
+        throw new KernelError(`kernel ${name} and its children timed out after ${timeout} s`);
+      // The child reads its block in place, so this generator holds it until the launch has ended.
+      const step = { ...this.#prepare(command.child, isCompact(launch)), timeout: left };
+      const { seconds, settled } = yield* this.#serve(step, log);
+      report.seconds += seconds;
+      report.settled &&= settled;
+      end(command);
+    }
+    if (queue.root.open > 0)
+      throw new KernelError(`kernel ${name} enqueued work that waits for an event that is never set`);
+    return report;
+  }
+
+  /** What a launch printed comes out even if it then faults. */
+  *#serve(step: Step, queue: DeviceLog | undefined): Generator<Step, RunReport, RunReport> {
+    const { server, options } = this;
+    const { name, services = {} } = step.kernel.signature;
+    using printed = services.printf === undefined ? undefined : DeviceLog.take(options.printfBuffer);
+    const addresses = {
+      printf: printed?.address,
+      queue: queue?.address,
+      variables: server.variables && addressOf(server.variables),
+    };
+    for (const [service, offset] of Object.entries(services)) {
+      writeUint64(step.launch.arguments.view, offset, present(addresses[service as Service]));
+    }
+    try {
+      return yield step;
+    } finally {
+      if (printed) printRecords(server.artifact.printf, printed.records, (output) => server.print(output));
+      if (printed?.refused) {
+        const remedy = `raise the option printfBuffer (${flagOf("printfBuffer")}) above ${options.printfBuffer}`;
+        process.emitWarning(
+          `${printed.refused} calls to printf in ${name} found no room and gave no output; ${remedy}`,
+        );
+      }
+    }
+  }
+
+  #prepare({ index, range, localBytes, block }: Child, compact: boolean): Omit<Step, "timeout"> {
+    const { artifact, groupRules } = this.server;
+    const signature = present(artifact.blocks[index], "an enqueued block");
+    const child = this.#children.get(signature) ?? {
+      kernel: new CpuKernel(artifact.bitcode, signature, this.options),
+      geometries: new GeometryResolver(signature, groupRules),
+    };
+    this.#children.set(signature, child);
+
+    const geometry = child.geometries.resolve(range);
+    const { file, line } = signature.location;
+    if ("problem" in geometry)
+      throw new KernelError(`${file}:${line}: cannot run the enqueued block: ${geometry.problem}`);
+    const values = new ArgumentBlock(signature);
+    const [captured, ...locals] = values.slots;
+    // Through its block, a child reaches all the memory that its parent could.
+    values.setBuffer(present(captured), addressOf(block), compact ? block.length : COMPACT_LIMIT);
+    for (const [position, { extent }] of locals.entries()) extent.bytes = present(localBytes[position]);
+    return { kernel: child.kernel, launch: { geometry, arguments: values } };
+  }
+}

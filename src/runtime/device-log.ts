@@ -1,0 +1,50 @@
+/** Memory to which a launch appends records, laid out as `Log` in builtins/log.h. */
+import { addressOf, allocate } from "./memory.js";
+import { readUint64, writeUint64 } from "./values.js";
+
+const FIELDS = { capacity: 0, used: 8, refused: 16, counter: 24, records: 32 };
+
+/** Logs that no launch is using. Their pages cost nothing until they are written. */
+const spare: DeviceLog[] = [];
+
+export class DeviceLog implements Disposable {
+  readonly address: number;
+  readonly #header: DataView;
+
+  private constructor(readonly capacity: number) {
+    const memory = allocate(FIELDS.records + capacity);
+    this.address = addressOf(memory);
+    this.#header = new DataView(memory);
+    writeUint64(this.#header, FIELDS.capacity, capacity);
+  }
+
+  /** An empty log, which is the caller's until it is disposed of. */
+  static take(capacity: number): DeviceLog {
+    const index = spare.findIndex((log) => log.capacity === capacity);
+    return (index >= 0 && spare.splice(index, 1)[0]) || new DeviceLog(capacity);
+  }
+
+  /** How many records found no room. */
+  get refused(): number {
+    return readUint64(this.#header, FIELDS.refused);
+  }
+
+  /** Room that was taken but never filled, by a refused record or a stopped launch, holds zeros. */
+  get records(): Buffer {
+    const used = Math.min(readUint64(this.#header, FIELDS.used), this.capacity);
+    return Buffer.from(this.#header.buffer, FIELDS.records, used - (used % 8));
+  }
+
+  /** Empties it, but for its counter. */
+  clear(): void {
+    this.records.fill(0);
+    writeUint64(this.#header, FIELDS.used, 0);
+    writeUint64(this.#header, FIELDS.refused, 0);
+  }
+
+  [Symbol.dispose](): void {
+    this.clear();
+    writeUint64(this.#header, FIELDS.counter, 0);
+    spare.push(this);
+  }
+}

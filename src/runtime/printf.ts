@@ -1,0 +1,78 @@
+/**
+ * Turns the records that printf leaves into text. It comes work-item by work-item, each in the order of its calls,
+ * so the output is the same at every tier and on any number of threads.
+ */
+import koffi from "koffi";
+import { type Conversion, PRINTF_HEADER_WORDS, type PrintfFormat } from "../opencl/printf-format.js";
+import { present } from "../support/errors.js";
+
+let snprintf: ((...values: unknown[]) => number) | undefined;
+/** Room for the widest field, the longest precision and the digits of the largest double. */
+const field = Buffer.allocUnsafe(2 ** 17);
+
+/** JavaScript rounds ties and spells exponents in other ways than C. */
+function formatInC(format: string, type: string, value: unknown): string {
+  snprintf ??= koffi.load(null).func("int snprintf(void *, size_t, const char *, ...)");
+  return field.toString("latin1", 0, snprintf(field, field.length, format, type, value));
+}
+
+function pad(text: string, style: string): string {
+  const width = Number(/^[-+ #0]*(\d*)/.exec(style)?.[1]);
+  return style.includes("-") ? text.padEnd(width) : text.padStart(width);
+}
+
+function formatWord({ style, bits, letter, takes }: Conversion, records: Buffer, at: number): string {
+  if (takes === "float") {
+    const value = records.readDoubleLE(at);
+    // The sign of a NaN may differ between tiers.
+    return formatInC(`%${style}${letter}`, "double", Number.isNaN(value) ? Number.NaN : value);
+  }
+  if (letter === "c") return pad(records.toString("latin1", at, at + 1), style);
+  if (letter === "p") return pad(`0x${records.readBigUInt64LE(at).toString(16)}`, style);
+  const isSigned = letter === "d" || letter === "i";
+  const value =
+    bits === 64
+      ? records[isSigned ? "readBigInt64LE" : "readBigUInt64LE"](at)
+      : records[isSigned ? "readIntLE" : "readUIntLE"](at, bits / 8);
+  if (style === "" && (isSigned || letter === "u")) return String(value);
+  return formatInC(`%${style}l${letter}`, isSigned ? "int64_t" : "uint64_t", value);
+}
+
+function formatRecord(format: PrintfFormat, records: Buffer, start: number): string {
+  let at = start + 8 * PRINTF_HEADER_WORDS;
+  let stringAt = format.reduce((end, piece) => end + (typeof piece === "string" ? 0 : 8 * piece.lanes), at);
+  let text = "";
+  for (const piece of format) {
+    if (typeof piece === "string") {
+      text += piece;
+    } else if (piece.takes === "string") {
+      const length = records.readUInt32LE(at);
+      const precision = piece.style.split(".")[1] ?? length;
+      text += pad(records.toString("latin1", stringAt, stringAt + Math.min(length, Number(precision))), piece.style);
+      stringAt += length;
+      at += 8;
+    } else {
+      for (let lane = 0; lane < piece.lanes; lane++, at += 8)
+        text += (lane ? "," : "") + formatWord(piece, records, at);
+    }
+  }
+  return text;
+}
+
+/** Output is handed on in pieces of about this many bytes, since a few records can make a great deal of it. */
+const PIECE_BYTES = 2 ** 20;
+
+export function printRecords(formats: PrintfFormat[], records: Buffer, print: (output: Buffer) => void): void {
+  const calls: { start: number; item: number }[] = [];
+  for (let start = 0; start < records.length; start += records.readUInt32LE(start) || 8) {
+    if (records.readUInt32LE(start)) calls.push({ start, item: records.readUIntLE(start + 8, 6) });
+  }
+  let text = "";
+  for (const { start } of calls.sort((first, second) => first.item - second.item)) {
+    text += formatRecord(present(formats[records.readUInt32LE(start + 4)], "a format"), records, start);
+    if (text.length < PIECE_BYTES) continue;
+    print(Buffer.from(text, "latin1"));
+    text = "";
+  }
+  if (text) print(Buffer.from(text, "latin1"));
+}
