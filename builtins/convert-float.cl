@@ -6,6 +6,7 @@
 #define INTEGER_EXCESS(FROM, S, U) \
   static BUILTIN int excess(double rounded, FROM x) { \
     if (sizeof(FROM) < sizeof(long)) return (rounded > x) - (rounded < x); \
+    if (rounded < (double)LOWEST(FROM)) return -1; \
     return rounded >= (double)HIGHEST(FROM) ? 1 : ((FROM)rounded > x) - ((FROM)rounded < x); \
   }
 #define FLOAT_EXCESS(FROM, S, U) \

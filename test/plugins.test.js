@@ -43,11 +43,17 @@ const appending = (point, digit) => `import * as ir from "glasscl/llvm";
 const KERNEL = "kernel void k(global int* out) { *out = 9; }";
 const run = (files, plugins) => {
   const words = ["run", "k.cl", "--global", "1", "--tier", "scalar", "--arg", "out=[0]"];
-  return glasscl([...words, ...plugins.flatMap((file) => ["--plugin", file])], { cwd: scratchFolder({ "k.cl": KERNEL, ...files }) });
+  return glasscl([...words, ...plugins.flatMap((file) => ["--plugin", file])], {
+    cwd: scratchFolder({ "k.cl": KERNEL, ...files }),
+  });
 };
 
 test("passes run at their points, from plug-ins that lie outside any package", () => {
-  const files = { "c.mjs": appending("beforeCodegen", 3), "a b.mjs": appending("beforeLink", 1), "b.mjs": appending("afterLink", 2) };
+  const files = {
+    "c.mjs": appending("beforeCodegen", 3),
+    "a b.mjs": appending("beforeLink", 1),
+    "b.mjs": appending("afterLink", 2),
+  };
   assert.match(run(files, Object.keys(files)).stdout, /^int out\[1\] = 9123\n/);
 });
 
@@ -55,7 +61,10 @@ for (const [text, message] of [
   ["export default {", /cannot load the plug-in .*p\.mjs: SyntaxError/],
   ["export default { beforLink: [] }", /must be an object with some of hooks, beforeLink/],
   ["export default { hooks: () => ({ printf: 1 }) }", /there is no hook "printf"/],
-  ['export default { afterLink: [{ name: "boom", run() { throw new Error("no"); } }] }', /pass boom of .*p\.mjs failed: no/],
+  [
+    'export default { afterLink: [{ name: "boom", run() { throw new Error("no"); } }] }',
+    /pass boom of .*p\.mjs failed: no/,
+  ],
 ]) {
   test(`a faulty plug-in is named: ${text}`, () => {
     const { status, stderr } = run({ "p.mjs": text }, ["p.mjs"]);
@@ -65,6 +74,9 @@ for (const [text, message] of [
 }
 
 test("a target without a hook refuses the feature by name", () => {
-  const files = { "k.cl": 'kernel void k(global int* out) {\n  printf("x");\n}', "p.mjs": "export default { hooks: () => ({ printfBuffer: undefined }) }" };
+  const files = {
+    "k.cl": 'kernel void k(global int* out) {\n  printf("x");\n}',
+    "p.mjs": "export default { hooks: () => ({ printfBuffer: undefined }) }",
+  };
   assert.match(run(files, ["p.mjs"]).stderr, /k\.cl:2:3: error: this target does not support printf/);
 });

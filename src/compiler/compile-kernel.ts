@@ -8,10 +8,11 @@ import { present } from "../support/errors.js";
 import { findCpu } from "./cpu-target.js";
 import { KERNEL_PASSES } from "./kernel-passes.js";
 import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import type { Plugin } from "./plugins.js";
 
 export function compileKernel(
   request: KernelRequest,
-  settings: Pick<RunnerSettings, "afterPass"> = {},
+  { plugins = [], ...settings }: Pick<RunnerSettings, "afterPass"> & { plugins?: readonly Plugin[] } = {},
 ): KernelArtifact {
   const { name } = request.kernel;
   const target = findCpu(request.cpu);
@@ -34,7 +35,8 @@ export function compileKernel(
     scratchBytes: 0,
     remarks: [],
   };
-  runPipeline(KERNEL_PASSES, state, { ...settings, subject: `the kernel ${name}`, machine, verify: request.verify });
+  const passes = [...KERNEL_PASSES, ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen)];
+  runPipeline(passes, state, { ...settings, subject: `the kernel ${name}`, machine, verify: request.verify });
 
   const text = request.emit && emitText(machine, module, request.emit);
   const { block } = present(state.bodies[0]);

@@ -8,8 +8,10 @@ import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { bindLaunch } from "../passes/workgroup/bind-launch.js";
+import { bindServices } from "../passes/workgroup/bind-services.js";
 import { buildEntry } from "../passes/workgroup/build-entry.js";
 import { cutBarriers } from "../passes/workgroup/cut-barriers.js";
+import { lowerAddressSpace } from "../passes/workgroup/lower-address-space.js";
 import { lowerEstimates } from "../passes/workgroup/lower-estimates.js";
 import { setTargetAttributes } from "../passes/workgroup/set-target-attributes.js";
 import { splitInterior } from "../passes/workgroup/split-interior.js";
@@ -36,7 +38,9 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "relax-memory", run: relaxMemory },
   { name: "bind-launch", run: bindLaunch },
   { name: "lower-images", when: usesImages, run: lowerImages },
+  { name: "bind-services", run: bindServices },
   { name: "simplify", llvm: `globaldce,function(sroa,early-cse,simplifycfg,${COMBINE},simplifycfg)` },
+  { name: "lower-address-space", run: lowerAddressSpace },
   { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
   // Before unrolling, while the decisions are few, and so that the edge stays small.
   { name: "split-interior", when: isTuned, run: splitInterior },

@@ -4,16 +4,19 @@ import { GlassclError } from "../../support/errors.js";
 import { libc, SYSTEM } from "../../support/libc.js";
 import { compileKernel } from "../compile-kernel.js";
 import { compileProgram } from "../compile-program.js";
+import { loadPlugins, type Plugin } from "../plugins.js";
 import { CHILD_CHANNEL, type Question, receiveMessage, sendMessage, type TaskName, type Tasks } from "./protocol.js";
 
-const TASKS: { [Name in TaskName]: (request: Tasks[Name]["request"]) => Tasks[Name]["result"] } = {
+const TASKS: {
+  [Name in TaskName]: (request: Tasks[Name]["request"], settings: { plugins: Plugin[] }) => Tasks[Name]["result"];
+} = {
   program: compileProgram,
   kernel: compileKernel,
 };
 
-function answer<Name extends TaskName>({ task, request }: Question<Name>) {
+async function answer<Name extends TaskName>({ task, request }: Question<Name>) {
   try {
-    return { result: TASKS[task](request) };
+    return { result: TASKS[task](request, { plugins: await loadPlugins(request.plugins) }) };
   } catch (error) {
     if (error instanceof GlassclError) return { error: { name: error.name, message: error.message } };
     return { error: { name: "InternalError", message: String(error instanceof Error ? error.stack : error) } };
@@ -27,5 +30,5 @@ libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 for (;;) {
   const question = receiveMessage<Question>(CHILD_CHANNEL);
   if (!question) break;
-  sendMessage(CHILD_CHANNEL, { ...answer(question), residentBytes: process.memoryUsage.rss() });
+  sendMessage(CHILD_CHANNEL, { ...(await answer(question)), residentBytes: process.memoryUsage.rss() });
 }

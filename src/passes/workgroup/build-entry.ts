@@ -129,7 +129,8 @@ class EntryBuilder {
     if (input.kind !== "argument") return undefined;
     const place = builder.offset(this.#parameters.arguments, BigInt(input.parameter.offset));
     if (input.parameter.kind === "local") return inScratch(builder.load(builder.context.i64, place));
-    return input.parameter.kind === "value" && ir.isPointer(input.type) ? place : builder.load(input.type, place, 1);
+    const isStruct = input.parameter.kind === "value" && "fields" in input.parameter.type;
+    return isStruct ? place : builder.load(input.type, place, 1);
   }
 
   /** Walks the units from `begin` to `end`, a line at a time, so that there is one division for each line. */

@@ -29,7 +29,9 @@ export function lowerAddressSpace(state: KernelState): void {
     const address = addressOf(ir.operand(call, 0));
     const distanceFrom = (start: ir.Value) => builder.binary("sub", address, addressOf(start));
     const isPrivate = anyOf(
-      variables.map((start) => builder.icmp("ule", distanceFrom(start), BigInt(module.sizeOf(ir.allocatedType(start))))),
+      variables.map((start) =>
+        builder.icmp("ule", distanceFrom(start), BigInt(module.sizeOf(ir.allocatedType(start)))),
+      ),
     );
     const isLocal = builder.binary(
       "and",
