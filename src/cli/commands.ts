@@ -19,4 +19,8 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "compile ahead of time to a program binary, LLVM IR, assembly or an object",
     load: () => import("./commands/compile.js"),
   },
+  tblgen: {
+    summary: "trace which TableGen definitions made which generated lines",
+    load: () => import("./commands/tblgen.js"),
+  },
 };

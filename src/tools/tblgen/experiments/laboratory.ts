@@ -1,0 +1,103 @@
+/** Runs the real generator on changed copies of the sources, and relates what it prints to the real output. */
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import pLimit from "p-limit";
+import { type Arguments, type Invocation, run } from "../invocation.js";
+import { groupBy } from "../source/program.js";
+import type { SourceFile } from "../source/tokens.js";
+import { align, type Likeness, NONE, withoutCounters } from "./align.js";
+import { applyEdits, type Edit, replace } from "./edits.js";
+
+/** The generator's output for some state of the sources. */
+export interface Variant {
+  edits: Edit[];
+  lines: string[];
+  /** Where a line of the real output is in `lines`, or `NONE` if it is gone or changed. */
+  find(line: number): number;
+}
+
+export interface Experiment {
+  edits: Edit[];
+  likeness: Likeness;
+  /** Takes the experiment's own traces out of a line before it is compared. */
+  clean?(line: string): string;
+}
+
+export const splitLines = (text: string) => (text === "" ? [] : text.replace(/\n$/, "").split("\n"));
+
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+export class Laboratory implements Disposable {
+  /** The sources as they are. */
+  readonly original: Variant;
+  runs = 0;
+  private readonly scratch = mkdtempSync(join(tmpdir(), "glasscl-tblgen-"));
+  private readonly limit = pLimit(availableParallelism());
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly parsed: Arguments,
+    output: string,
+    /** In milliseconds. An experiment can send a generator into an endless loop. */
+    private readonly timeout: number,
+    private readonly onRun: (runs: number) => void,
+  ) {
+    this.original = { edits: [], lines: splitLines(withoutCounters(output)), find: (line) => line };
+    for (const signal of SIGNALS) process.once(signal, this.interrupt);
+  }
+
+  private readonly interrupt = (signal: NodeJS.Signals) => {
+    this[Symbol.dispose]();
+    process.kill(process.pid, signal);
+  };
+
+  [Symbol.dispose](): void {
+    for (const signal of SIGNALS) process.off(signal, this.interrupt);
+    this.limit.clearQueue();
+    rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  /** Makes further changes to a variant. There is no result if the generator rejects them. */
+  derive(base: Variant, { edits: added, likeness, clean }: Experiment): Promise<Variant | undefined> {
+    return this.limit(async () => {
+      const edits = [...base.edits, ...added];
+      const output = await this.generate(edits);
+      if (output === undefined) return undefined;
+      const lines = splitLines(withoutCounters(output));
+      const counterparts = align(base.lines, clean ? lines.map(clean) : lines, likeness);
+      return { edits, lines, find: (line) => counterparts[base.find(line)] ?? NONE };
+    });
+  }
+
+  /** Only the edited files and those that include them are copied. Each keeps its name, which generators print. */
+  private async generate(edits: Edit[]): Promise<string | undefined> {
+    const folder = join(this.scratch, String(this.runs));
+    this.onRun(++this.runs);
+    const editsByFile = groupBy(edits, ({ file }) => file);
+    const copies = new Map<SourceFile, string>();
+    let input = this.parsed.input;
+    for (const file of editsByFile.keys()) {
+      const copy = join(folder, String(copies.size), basename(file.path));
+      copies.set(file, copy);
+      const { includedAt } = file;
+      if (!includedAt) input = copy;
+      else {
+        const redirection = replace([includedAt], JSON.stringify(copy));
+        editsByFile.set(includedAt.file, [...(editsByFile.get(includedAt.file) ?? []), redirection]);
+      }
+    }
+    for (const [file, copy] of copies) {
+      mkdirSync(join(copy, ".."), { recursive: true });
+      writeFileSync(copy, applyEdits(file.text, editsByFile.get(file) ?? []));
+    }
+
+    const { status, output } = await run(
+      { ...this.invocation, arguments: [...this.parsed.options, input] },
+      this.timeout,
+    );
+    rmSync(folder, { recursive: true, force: true });
+    if (status !== 0) return undefined;
+    return [...copies].reduce((text, [{ path }, copy]) => text.replaceAll(copy, () => path), output.toString());
+  }
+}

@@ -1,0 +1,173 @@
+/** A parsed TableGen program, joined to its real records: what each name means, and which statements need which. */
+import { basename } from "node:path";
+import { present } from "../../../support/errors.js";
+import type { Declaration, Statement } from "./parse.js";
+import type { DumpedRecord } from "./records.js";
+import type { Token } from "./tokens.js";
+import { firstOf, spell } from "./values.js";
+
+/** A record, and how it came to be. */
+export interface TracedRecord extends DumpedRecord {
+  statement: Statement;
+  /** The defms that instantiated it, outermost first, and then its def. */
+  path: Declaration[];
+}
+
+export function memoize<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as Result;
+  };
+}
+
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+const placeOf = ({ file, line }: Token) => `${basename(file.path)}:${line}`;
+
+/** TableGen locates a def at its name, or else at what follows the keyword. */
+const placesOf = ({ keyword, name, parents }: Declaration) =>
+  [keyword, name[0] ?? parents[0]?.name ?? keyword].map(placeOf);
+
+const wordsOf = ({ tokens, surroundings }: Statement) =>
+  [...tokens, ...surroundings.flatMap(({ value }) => value)].filter(({ kind }) => kind === "word");
+
+export function makesRecords({ declarations }: Statement): boolean {
+  return declarations.some(({ kind }) => kind === "def" || kind === "defm");
+}
+
+export function titleOf({ declarations: [declaration], variable, tokens }: Statement): string {
+  const name = variable ? [variable.name] : (declaration?.name ?? []);
+  return name.length > 0 ? spell(name) : `the anonymous ${firstOf(tokens).text}`;
+}
+
+/** Several defs may share a line, and a class that is instantiated inside a value makes a record there too. */
+function chooseMaker<Maker extends { path: Declaration[] }>(record: DumpedRecord, makers: Maker[]): Maker | undefined {
+  const isAnonymous = /^anonymous_\d+/.test(record.name);
+  const fitting = makers.filter(
+    ({ path }) =>
+      isAnonymous === path.some(({ name }) => name.length === 0) &&
+      path.at(-1)?.parents.every(({ name }) => record.classes.includes(name.text)),
+  );
+  return fitting.find(({ path }) => path[0]?.name[0]?.text === record.name) ?? fitting[0];
+}
+
+export class Program {
+  /** Classes and multiclasses have a namespace each. */
+  readonly templates = { class: new Map<string, Declaration>(), multiclass: new Map<string, Declaration>() };
+  readonly records = new Map<string, TracedRecord>();
+  readonly variables = new Map<string, Statement>();
+  private readonly recordsByStatement: Map<Statement, TracedRecord[]>;
+  private readonly definers: Map<string, { statement: Statement }[]>;
+  private readonly statementsByFile: Map<Token["file"], Statement[]>;
+  private words?: Map<string, Token[]>;
+
+  constructor(
+    readonly statements: Statement[],
+    dumped: DumpedRecord[],
+  ) {
+    const names: { name: string; statement: Statement }[] = [];
+    for (const statement of statements) {
+      const { declarations, variable, sets } = statement;
+      for (const declaration of declarations) {
+        if (declaration.kind !== "class" && declaration.kind !== "multiclass") continue;
+        const name = spell(declaration.name);
+        this.templates[declaration.kind].set(name, declaration);
+        names.push({ name, statement });
+      }
+      if (variable) this.variables.set(variable.name.text, statement);
+      for (const name of variable ? [variable.name.text] : sets) names.push({ name, statement });
+    }
+
+    const makers = statements
+      .filter(makesRecords)
+      .flatMap((statement) =>
+        statement.declarations.flatMap((each) =>
+          [...new Set(placesOf(each))].map((place) => ({ place, statement, each })),
+        ),
+      );
+    const makersAt = groupBy(makers, ({ place }) => place);
+    for (const record of dumped) {
+      const candidates = (makersAt.get(present(record.places[0])) ?? []).flatMap(({ statement, each }) => {
+        const path = this.followDefms(each, record.places.slice(1));
+        return path ? [{ statement, path }] : [];
+      });
+      const maker = chooseMaker(record, candidates);
+      if (maker) this.records.set(record.name, { ...record, ...maker });
+    }
+
+    this.recordsByStatement = groupBy(this.records.values(), ({ statement }) => statement);
+    this.definers = groupBy([...names, ...this.records.values()], ({ name }) => name);
+    this.statementsByFile = groupBy(statements, ({ tokens }) => firstOf(tokens).file);
+  }
+
+  /** The defs and defms that a defm, or a multiclass by inheritance, instantiates. */
+  private membersOf({ members, parents }: Declaration): Declaration[] {
+    const inherited = parents.flatMap(({ name }) => this.templates.multiclass.get(name.text) ?? []);
+    return [...members, ...inherited.flatMap((multiclass) => this.membersOf(multiclass))];
+  }
+
+  private followDefms(declaration: Declaration, places: string[]): Declaration[] | undefined {
+    if (declaration.kind === "def") return places.length === 0 ? [declaration] : undefined;
+    // A multiclass that inherits from another adds a place of its own, so places may be skipped.
+    for (const [skipped, place] of places.entries()) {
+      for (const member of this.membersOf(declaration).filter((each) => placesOf(each).includes(place))) {
+        const path = this.followDefms(member, places.slice(skipped + 1));
+        if (path) return [declaration, ...path];
+      }
+    }
+    return undefined;
+  }
+
+  /** A def makes one record, and a defm or a loop makes many. */
+  recordsOf(statement: Statement): TracedRecord[] {
+    const records = this.recordsByStatement.get(statement) ?? [];
+    return firstOf(statement.tokens).text === "def" ? records.slice(0, 1) : records;
+  }
+
+  /** The statements that define a record, a class, a multiclass or a variable. */
+  definersOf(name: string): Statement[] {
+    return this.definers.get(name)?.map(({ statement }) => statement) ?? [];
+  }
+
+  /** There is none for a token in the head of a `let` block. */
+  readonly statementAt = memoize((token: Token): Statement | undefined => {
+    const statement = this.statementsByFile
+      .get(token.file)
+      ?.findLast(({ tokens }) => firstOf(tokens).start <= token.start);
+    return statement?.tokens.includes(token) ? statement : undefined;
+  });
+
+  private readonly namedBy = memoize((statement: Statement): Statement[] =>
+    [...new Set(wordsOf(statement).map(({ text }) => text))].flatMap((name) => this.definersOf(name)),
+  );
+
+  /** Every place where a name is written. */
+  occurrencesOf(name: string): Token[] {
+    this.words ??= groupBy(this.statements.flatMap(wordsOf), ({ text }) => text);
+    return [...new Set(this.words.get(name))];
+  }
+
+  /** The statements, and all that they name, directly or not. */
+  closureOf(statements: Iterable<Statement>): Set<Statement> {
+    const closure = new Set(statements);
+    for (const statement of closure) for (const named of this.namedBy(statement)) closure.add(named);
+    return closure;
+  }
+
+  /** The statements, and all that name them, directly or not. */
+  usersOf(statements: Statement[]): Set<Statement> {
+    const users = new Set(statements);
+    for (const statement of this.statements) {
+      if (this.namedBy(statement).some((named) => users.has(named))) users.add(statement);
+    }
+    return users;
+  }
+}
