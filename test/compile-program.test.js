@@ -45,6 +45,11 @@ for (const [options, message] of [
   });
 }
 
+test("NAN is a constant expression", () => {
+  const source = "constant float t[] = { 1, NAN }; kernel void k(global float* p) { *p = t[get_global_id(0)]; }";
+  assert.match(irOf(source), /float 0x7FFFFFFFE0000000\]/);
+});
+
 const REFUSED = {
   "a syntax error": ["kernel void k() {\n  int a = b;\n}", /^my kernel\.cl:2:11: error: .*undeclared identifier 'b'/],
   "an error after a BOM and CRLFs": ["\uFEFF// é\r\nkernel void k() {\r\n  oops;\r\n}", /^my kernel\.cl:3:3: error/],

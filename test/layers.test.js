@@ -37,7 +37,7 @@ const imports = sources.flatMap(({ path, text }) =>
 );
 
 test("no file imports from a layer above its own", () => {
-  assert.ok(imports.some(({ from, to }) => from === "cli/main.ts" && to === "support/errors.js"));
+  assert.ok(imports.some(({ from, to }) => from === "cli/command-line.ts" && to === "support/errors.js"));
   assert.deepEqual(
     imports.filter(({ from, to }) => depthOf(to) < depthOf(from)),
     [],

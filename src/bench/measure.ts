@@ -11,6 +11,7 @@ import { present } from "../support/errors.js";
 import { compare } from "../tools/subject/compare.js";
 import { type OpenLaunch, openLaunch } from "../tools/subject/open.js";
 import { Scalars, sizeOf } from "../tools/subject/scalars.js";
+import type { BufferBinding } from "../tools/subject/subject.js";
 import type { InstalledPeer } from "./peers.js";
 import type { Trial, TrialArgument, TrialResult } from "./trial.js";
 
@@ -89,8 +90,31 @@ function runTrial(trialPath: string, label: string, peer: InstalledPeer | undefi
   return result;
 }
 
+/** The outputs of one launch on a peer, by name. */
+export function runOnPeer(launch: OpenLaunch, name: string, peer: InstalledPeer): Map<string, Scalars> | undefined {
+  const trial = trialOf(launch, 0);
+  const result = withTrialFile(trial, (path) => runTrial(path, name, peer));
+  const toEntry = ({ name, contents }: BufferBinding, index: number) =>
+    [name, new Scalars(contents.element, present(result?.outputs[index]))] as const;
+  return result && new Map(outputsInOrder(launch, trial).map(toEntry));
+}
+
+function withTrialFile<T>(trial: Trial, use: (path: string) => T): T {
+  const folder = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
+  try {
+    writeFileSync(join(folder, "trial"), serialize(trial));
+    return use(join(folder, "trial"));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function outputsInOrder(launch: OpenLaunch, trial: Trial): BufferBinding[] {
+  return trial.arguments.flatMap(({ name }) => launch.outputs.filter((output) => output.name === name));
+}
+
 function agrees(launch: OpenLaunch, trial: Trial, actual: TrialResult, expected: TrialResult): boolean {
-  const outputs = trial.arguments.flatMap(({ name }) => launch.outputs.filter((output) => output.name === name));
+  const outputs = outputsInOrder(launch, trial);
   return expected.outputs.every((bytes, index) => {
     const { element } = present(outputs[index % outputs.length]).contents;
     const got = new Scalars(element, present(actual.outputs[index]));
@@ -108,18 +132,14 @@ export async function measure(
   const trial = trialOf(launch, seconds);
   const platforms = Object.entries({ glasscl: undefined, ...peers });
   const results = new Map<string, TrialResult[]>(platforms.map(([platform]) => [platform, []]));
-  const folder = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
-  try {
-    writeFileSync(join(folder, "trial"), serialize(trial));
+  withTrialFile(trial, (trialPath) => {
     for (let round = 0; round < rounds; round++) {
       for (const [platform, peer] of platforms) {
-        const result = runTrial(join(folder, "trial"), `${name} on ${platform}`, peer);
+        const result = runTrial(trialPath, `${name} on ${platform}`, peer);
         if (result) results.get(platform)?.push(result);
       }
     }
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  });
 
   const best = (all: TrialResult[]): Timing | undefined => {
     const [fastest] = all.toSorted((a, b) => a.seconds - b.seconds);

@@ -32,6 +32,8 @@ const PROGRAM_FLAGS = [
   // -H lists each included file among the diagnostics, after a dot for each level.
   "-H",
 ];
+/** Clang's `NAN` has these bits, but is no constant expression, and so could not stand in a table. */
+const PRELUDE = '#undef NAN\n#define NAN __builtin_nanf("0x3fffff")\n';
 const INCLUDED_FILE = /^\.+ (.*)\n/gm;
 
 /** Gives the bitcode and the warnings, or throws the errors. */
@@ -83,7 +85,9 @@ export function parseProgram({ source, file, directory, options, headers: given 
     ...translateBuildOptions(options, directory),
     `-I${resolve(directory)}`,
   ];
-  const { bitcode, log } = withOverlay(given, (more) => runClang([...flags, ...more], nameSource(source, file)));
+  const { bitcode, log } = withOverlay(given, (more) =>
+    runClang([...flags, ...more], PRELUDE + nameSource(source, file)),
+  );
 
   const headers: Record<string, string> = {};
   for (const [, escaped = ""] of log.matchAll(INCLUDED_FILE)) {

@@ -15,6 +15,8 @@ type Path = (string | number)[];
 /** Names the place where the value at a path was given. */
 type Locate = (path: Path) => string;
 
+const SAME_RULE = "`same` stands alone, and names a buffer that comes earlier in args";
+
 function validate<Schema extends v.GenericSchema>(schema: Schema, value: unknown, at: Path, locate: Locate) {
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
@@ -66,6 +68,7 @@ function toSubject(written: unknown, folder: string, flags: LaunchFlags, locateI
     const given = args[name];
     if (parameter?.kind !== "buffer" || given === null) return { kind: "other", name, value: withNumbers(given) };
     const spec = validate(BUFFER, expandShorthand(given), ["args", name], locate);
+    if (spec.same !== undefined) throw new InputError(`${locate(["args", name])}: ${SAME_RULE}`);
     for (const key of ["file", "expect"] as const) {
       const path = spec[key];
       if (typeof path === "string" && !isAssigned(name, key)) spec[key] = inFolder(path);
@@ -87,7 +90,15 @@ function toSubject(written: unknown, folder: string, flags: LaunchFlags, locateI
     tolerance: { ...DEFAULT_TOLERANCE, ...launch.tolerance },
     bind({ parameters }, reseed = 0) {
       const byName = new Map(parameters.map((parameter) => [parameter.name, parameter]));
-      return Object.keys(args).map((name) => bindOne(name, byName.get(name), reseed));
+      const bound = new Map<string, Binding>();
+      for (const [name, given] of Object.entries(args)) {
+        const parameter = byName.get(name);
+        const isAlias = parameter?.kind === "buffer" && isRecord(given) && Object.keys(given).join() === "same";
+        const first = isAlias ? bound.get(String(given.same)) : undefined;
+        const alias = first?.kind === "buffer" && { ...first, name, isOutput: false, expected: undefined };
+        bound.set(name, alias || bindOne(name, parameter, reseed));
+      }
+      return [...bound.values()];
     },
   };
 }

@@ -60,6 +60,7 @@ export const BUFFER = object({
   random: optional(pair("[low, high]"), "[low, high]: seeded uniform values, with high excluded."),
   values: optional(numbers, "The starting values, scalar by scalar, with four to a float3."),
   file: optional(text, "A .npy file, or a file of raw bytes, that holds the starting values."),
+  same: optional(text, "Another argument, whose buffer is bound to this one too. It stands alone."),
   output: optional(v.boolean("must be true or false"), "Marks the buffer as a result."),
   expect: optional(
     v.union([numbers, text], "must be a flat list of numbers, or a file's name"),

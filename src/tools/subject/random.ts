@@ -6,7 +6,7 @@ import { convert, SCALARS, type Scalar, type Scalars, type Slot } from "./scalar
 const BLOCK_BYTES = 1 << 16;
 
 /** An endless stream of 32-bit words: a cipher's key stream, which is quicker than any generator in JavaScript. */
-function wordStream(seed: string): () => number {
+export function wordStream(seed: string): () => number {
   const cipher = createCipheriv("aes-256-ctr", createHash("sha256").update(seed).digest(), Buffer.alloc(16));
   const zeros = Buffer.alloc(BLOCK_BYTES);
   const words = new Uint32Array(BLOCK_BYTES / 4);

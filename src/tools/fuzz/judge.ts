@@ -1,0 +1,150 @@
+/** Runs a launch file as scalar code and as every other code that glasscl has for it, and compares the bits. */
+import type { KernelRequest, LaunchFacts, Tier } from "../../opencl/artifact.js";
+import type { Arguments } from "../../runtime/arguments.js";
+import { CpuKernel, type RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import { Kernel } from "../../runtime/kernel.js";
+import type { Launch } from "../../runtime/launch.js";
+import { allocate, PAGE_BYTES, release } from "../../runtime/memory.js";
+import { GlassclError, KernelError, present } from "../../support/errors.js";
+import type { Options } from "../../support/options.js";
+import { count } from "../../support/terminal.js";
+import { type OpenLaunch, openLaunch } from "../subject/open.js";
+import { Scalars } from "../subject/scalars.js";
+
+/** The contents of the output buffers, by name. */
+export type Results = Map<string, Scalars>;
+
+export interface Judging {
+  options: Options;
+  /** Another implementation of OpenCL, to set against the scalar code. */
+  peer?: (launch: OpenLaunch) => Results;
+}
+
+export interface Failure {
+  /** The code that failed. */
+  variant: string;
+  /** Failures of one variant and kind count as the same while a kernel is shrunk. */
+  kind: string;
+  detail: string;
+}
+
+export interface Verdict {
+  failure?: Failure;
+  /** What the scalar code gave. */
+  expected?: Results;
+  /** For each variant that ran. */
+  reports: Map<string, RunReport>;
+}
+
+const TIMEOUT_SECONDS = 10;
+
+/** A kernel whose launches differ gets tuned code that knows less than forcing the tier would tell it. */
+const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
+  "tuned-any-size": ["global", "offset", "integers"],
+  "tuned-any-group": ["local", "localBytes", "disjoint"],
+};
+
+function withholding({ program, kernel }: OpenLaunch, names: (keyof LaunchFacts)[]): CpuKernel {
+  class Uninformed extends CpuKernel {
+    override request(launch: Launch, tier: Tier): KernelRequest {
+      const request = super.request(launch, tier);
+      for (const name of names) delete request.facts[name];
+      return request;
+    }
+  }
+  return new Uninformed(program.artifact.bitcode, kernel.signature, { ...program.options, tier: "tuned" });
+}
+
+function deviceFor(launch: OpenLaunch, variant: string): CpuKernel {
+  const withheld = WITHHELD[variant];
+  if (withheld) return withholding(launch, withheld);
+  const [tier, candidate = 0] = variant.split("-");
+  return launch.program.deviceKernel(launch.kernel.name, { tier: tier as Tier, candidate: Number(candidate) });
+}
+
+/** Runs on fresh copies of the buffers, each of which ends at a guard page, or else begins at one. */
+function runGuarded(launch: OpenLaunch, kernel: Kernel, edge: "end" | "start") {
+  const copies = new Map<Scalars, Scalars>();
+  for (const { contents } of launch.buffers) {
+    const bytes = new Uint8Array(allocate(contents.bytes.length, { alignment: edge === "end" ? 1 : PAGE_BYTES }));
+    bytes.set(contents.bytes);
+    copies.set(contents, new Scalars(contents.element, bytes));
+  }
+  const copied = launch.buffers.map(({ name, contents, image }) => {
+    const data = present(copies.get(contents)).bytes.buffer;
+    return [name, image ? { ...image, data } : data];
+  });
+  const args: Arguments = { ...launch.args, ...Object.fromEntries(copied) };
+  const report = kernel.runSync(launch.subject.range, args, { timeout: TIMEOUT_SECONDS });
+  const results: Results = new Map();
+  for (const { name, contents } of launch.buffers) {
+    results.set(name, new Scalars(contents.element, present(copies.get(contents)).bytes.slice()));
+  }
+  for (const { bytes } of copies.values()) release(bytes.buffer);
+  return { report, results };
+}
+
+/** Any NaN equals any other, but 0 is not -0. Padding may hold anything. */
+export function findDifference(actual: Results, expected: Results): string | undefined {
+  for (const [name, got] of actual) {
+    const wanted = present(expected.get(name));
+    if (Buffer.compare(got.bytes, wanted.bytes) === 0) continue;
+    const differing: number[] = [];
+    for (let index = 0; index < wanted.count; index++) {
+      if (!Object.is(got.get(index), wanted.get(index)) && !wanted.slot(index).isPadding) differing.push(index);
+    }
+    const [first] = differing;
+    if (first === undefined) continue;
+    const show = (scalars: Scalars) => (Object.is(scalars.get(first), -0) ? "-0" : scalars.get(first));
+    const share = `${differing.length} of ${count(wanted.count, "scalar")}`;
+    return `${name} differs in ${share}; at ${first} it has ${show(got)}, and the scalar code gave ${show(wanted)}`;
+  }
+  return undefined;
+}
+
+/** An error's first line, without what changes as a kernel shrinks. */
+function kindOf(error: GlassclError): string {
+  const lines = error.message.split("\n");
+  const line = (lines.find((text) => /error: /.test(text)) ?? present(lines[0])).replace(/^\S+:\d+: /, "");
+  const gist = error instanceof KernelError ? line.replace(/:.*/, "") : line;
+  return `${error.name}: ${gist.replace(/[%@][\w.]+|\d+/g, "_").slice(0, 120)}`;
+}
+
+/** Stops at the first failure. With `only`, no other variant is set against the scalar code. */
+export async function judge(path: string, { options, peer }: Judging, only?: string): Promise<Verdict> {
+  const verdict: Verdict = { reports: new Map() };
+  const waiting = ["scalar", ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", "tuned-0", "tuned-any-size"])];
+  let variant = "front end";
+
+  const check = (launch: OpenLaunch): string | undefined => {
+    if (variant === "peer") return findDifference(present(peer)(launch), present(verdict.expected));
+    const device = deviceFor(launch, variant);
+    try {
+      for (const edge of ["end", "start"] as const) {
+        const { report, results } = runGuarded(launch, new Kernel(device, launch.program.groupRules), edge);
+        verdict.reports.set(variant, report);
+        verdict.expected ??= results;
+        const difference = findDifference(results, verdict.expected);
+        if (difference) return difference;
+      }
+      return undefined;
+    } finally {
+      device.dispose();
+    }
+  };
+
+  try {
+    const launch = await openLaunch(path, {}, { ...options, verify: true, cacheSize: 0 });
+    if (!only && launch.kernel.signature.observesGroups) waiting.push("tuned-any-group");
+    for (variant of waiting) {
+      const detail = check(launch);
+      if (detail) return { ...verdict, failure: { variant, kind: "wrong result", detail } };
+      const candidates = variant === "tuned-0" && !only ? present(verdict.reports.get(variant)).candidates : 0;
+      for (let candidate = 1; candidate < candidates; candidate++) waiting.push(`tuned-${candidate}`);
+    }
+    return verdict;
+  } catch (error) {
+    if (!(error instanceof GlassclError)) throw error;
+    return { ...verdict, failure: { variant, kind: kindOf(error), detail: error.message } };
+  }
+}
