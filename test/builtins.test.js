@@ -14,7 +14,7 @@ const INTEGERS = Object.fromEntries(
   }),
 );
 const FLOATS = { half: [11, -24, 16], float: [24, -149, 128], double: [53, -1074, 1024] };
-const clamp = (x, { low, high }) => (x < low ? low : x > high ? high : x);
+const clamp = (x, { low, high }) => [x, low, high].sort((a, b) => Number(a - b))[1];
 const PRAGMA = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
 /** Evaluates each expression in each work-item, which reads `x`, `y` and `z` of type `type` from 64-bit arrays. */

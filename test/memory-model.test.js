@@ -82,6 +82,18 @@ testAtEachTier(
 );
 
 testAtEachTier(
+  "overloads on private and generic pointers",
+  `__attribute__((overloadable)) int which(private int* p) { return 1; }
+  __attribute__((overloadable)) int which(int* p) { return 2; }
+  kernel void k(global int* out) { int own; *out = 10 * which(&own) + which(out); }`,
+  (program) => {
+    const out = new Int32Array(1);
+    program.kernel().runSync({ global: [1] }, { out });
+    assert.equal(out[0], 12);
+  },
+);
+
+testAtEachTier(
   "program-scope variables",
   `global struct { char tag; double2 pair; global int* at; } record = {'x', (double2)(1.5, 2.5), 0};
   global int table[1000] = {1, 2, 3};

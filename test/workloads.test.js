@@ -17,6 +17,7 @@ const WIDE_ALREADY = ["wide_items.json"];
 for (const file of readdirSync(folder).filter((name) => name.endsWith(".json"))) {
   test(file, async () => {
     const launch = await openLaunch(join(folder, file), {}, { timeout: 60 });
+    launch.print = () => {};
     const runAt = (tier) => launch.run(undefined, launch.program.kernel(launch.kernel.name, { tier }));
 
     await runAt("scalar");

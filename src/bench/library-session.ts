@@ -1,6 +1,7 @@
 /** Runs a trial through glasscl's library, as a user's program would. */
-import { type Argument, allocate, compileSync, type RunReport } from "../index.js";
+import { type Argument, allocate, compileSync, Pipe, type RunReport } from "../index.js";
 import { present } from "../support/errors.js";
+import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
 import type { Session, Trial, TrialArgument } from "./trial.js";
 
 function toArgument(argument: TrialArgument): Argument {
@@ -23,11 +24,19 @@ export function openLibrary(trial: Trial): Session {
     }),
   );
   const memoryOf = (index: number) => new Uint8Array(values[index] as ArrayBuffer);
+  const movers = trial.arguments.flatMap((argument, index) => {
+    const pipe = argument.kind === "buffer" && argument.pipe;
+    if (!pipe) return [];
+    const [ring, packets] = [new Pipe(pipe), values[index] as ArrayBuffer];
+    const mover = compileSync(moverSource(pipe), { options: MOVER_OPTIONS }).kernel();
+    args[argument.name] = ring;
+    return [{ pipe, run: () => void mover.runSync({ global: [pipe.capacity] }, { ring, packets }) }];
+  });
   let report: RunReport | undefined;
   return {
-    launch() {
+    launch: withMovers(() => {
       report = kernel.runSync(trial.range, args);
-    },
+    }, movers),
     isWarm: () => present(report).settled,
     write: (index, bytes) => memoryOf(index).set(bytes),
     read: (index, bytes) => bytes.set(memoryOf(index)),

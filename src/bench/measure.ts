@@ -42,8 +42,10 @@ function trialOf(launch: OpenLaunch, seconds: number): Trial {
     if (first?.kind === "buffer" && hot?.kind === "buffer") {
       const isOutput = outputs.includes(first);
       const shape = parameter.kind === "buffer" ? parameter.image?.shape : undefined;
+      const access = parameter.kind === "buffer" ? parameter.pipe : undefined;
+      const pipe = access && { access, packetBytes: first.contents.element.size, capacity: first.contents.length };
       const image = shape && { shape, layout: present(first.image) };
-      return { name, kind: "buffer", inputs: [first.contents.bytes, hot.contents.bytes], isOutput, image };
+      return { name, kind: "buffer", inputs: [first.contents.bytes, hot.contents.bytes], isOutput, image, pipe };
     }
     if (parameter.kind === "buffer") return { name, kind: "null" };
     if (parameter.kind === "sampler") return { name, kind: "sampler", sampler: launch.args[name] as Sampler };
@@ -64,6 +66,7 @@ function trialOf(launch: OpenLaunch, seconds: number): Trial {
     kernel: kernel.name,
     range,
     arguments: kernel.signature.parameters.map(toArgument),
+    usesQueue: kernel.signature.services?.queue !== undefined,
     seconds,
   };
 }
@@ -82,6 +85,7 @@ function runTrial(trialPath: string, label: string, peer: InstalledPeer | undefi
       timeout: TRIAL_TIMEOUT_MILLISECONDS,
       killSignal: "SIGKILL",
       encoding: "utf8",
+      stdio: ["ignore", "ignore", "pipe"],
     },
   );
   if (status !== 0 || (!peer && stderr)) console.error(`${label}: ${signal ?? `status ${status}`}\n${stderr.trim()}`);
@@ -130,11 +134,13 @@ export async function measure(
   const { name } = parse(path);
   const launch = await openLaunch(path);
   const trial = trialOf(launch, seconds);
-  const platforms = Object.entries({ glasscl: undefined, ...peers });
+  const needsPipesOrQueues = trial.usesQueue || trial.arguments.some((argument) => "pipe" in argument && argument.pipe);
+  const platforms = Object.entries<InstalledPeer | undefined>({ glasscl: undefined, ...peers });
   const results = new Map<string, TrialResult[]>(platforms.map(([platform]) => [platform, []]));
   withTrialFile(trial, (trialPath) => {
     for (let round = 0; round < rounds; round++) {
       for (const [platform, peer] of platforms) {
+        if (peer?.lacksPipesAndQueues && needsPipesOrQueues) continue;
         const result = runTrial(trialPath, `${name} on ${platform}`, peer);
         if (result) results.get(platform)?.push(result);
       }

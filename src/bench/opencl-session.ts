@@ -4,10 +4,13 @@ import koffi from "koffi";
 import { quote } from "shlex";
 import { CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_SHAPES, packSampler, type Sampler } from "../opencl/image.js";
 import { describeImage } from "../runtime/images.js";
+import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
 import type { Session, Trial, TrialArgument, TrialImage } from "./trial.js";
 
 const ALL_DEVICE_TYPES = 0xffffffff;
 const READ_WRITE_AND_COPY = 1 | 32;
+/** The properties of a default queue on the device, which must be out of order. */
+const DEVICE_QUEUE = [0x1093, 1 | 4 | 8, 0];
 /** The other addressing modes and the other filter follow these, in the order of their bits. */
 const ADDRESS_NONE = 0x1130;
 const FILTER_NEAREST = 0x1140;
@@ -18,6 +21,8 @@ const FUNCTIONS = {
   clGetDeviceIDs: "nnnpp",
   clCreateContext: "pnpppp",
   clCreateCommandQueue: "nnnp",
+  clCreateCommandQueueWithProperties: "nnpp",
+  clCreatePipe: "nnnnpp",
   clCreateBuffer: "nnnpp",
   clCreateImage: "nnpppp",
   clCreateSampler: "nnnnp",
@@ -85,11 +90,20 @@ export function openPlatform(loader: string, trial: Trial): Session {
   const context = cl.clCreateContext(null, 1, devices, null, null);
   const queue = cl.clCreateCommandQueue(context, devices[0], 0);
 
-  const source = cString(trial.source);
-  const program = cl.clCreateProgramWithSource(context, 1, words([koffi.address(source)]), words([source.length - 1]));
-  const options = `-I ${quote(dirname(resolve(trial.file)))} ${trial.options}`;
-  cl.clBuildProgram(program, 1, devices, cString(options), null, null);
-  const kernel = cl.clCreateKernel(program, cString(trial.kernel));
+  if (trial.usesQueue) cl.clCreateCommandQueueWithProperties(context, devices[0], words(DEVICE_QUEUE));
+
+  const build = (text: string, options: string, name: string) => {
+    const source = cString(text);
+    const program = cl.clCreateProgramWithSource(
+      context,
+      1,
+      words([koffi.address(source)]),
+      words([source.length - 1]),
+    );
+    cl.clBuildProgram(program, 1, devices, cString(options), null, null);
+    return cl.clCreateKernel(program, cString(name));
+  };
+  const kernel = build(trial.source, `-I ${quote(dirname(resolve(trial.file)))} ${trial.options}`, trial.kernel);
 
   const createHandle = (argument: TrialArgument) => {
     if (argument.kind === "sampler") return createSampler(cl, context, argument.sampler);
@@ -102,8 +116,24 @@ export function openPlatform(loader: string, trial: Trial): Session {
     const buffer = createHandle(argument);
     if (argument.kind === "value") cl.clSetKernelArg(kernel, index, argument.bytes.length, argument.bytes);
     else if (argument.kind === "local") cl.clSetKernelArg(kernel, index, argument.size, null);
-    else cl.clSetKernelArg(kernel, index, 8, words([buffer]));
+    else if (!("pipe" in argument && argument.pipe)) cl.clSetKernelArg(kernel, index, 8, words([buffer]));
     return buffer;
+  });
+
+  const movers = trial.arguments.flatMap((argument, index) => {
+    const pipe = argument.kind === "buffer" && argument.pipe;
+    if (!pipe) return [];
+    const ring = words([cl.clCreatePipe(context, 0, pipe.packetBytes, pipe.capacity, null)]);
+    const mover = build(moverSource(pipe), MOVER_OPTIONS, "move");
+    cl.clSetKernelArg(kernel, index, 8, ring);
+    cl.clSetKernelArg(mover, 0, 8, ring);
+    cl.clSetKernelArg(mover, 1, 8, words(buffers.slice(index, index + 1)));
+    return [
+      {
+        pipe,
+        run: () => cl.clEnqueueNDRangeKernel(queue, mover, 1, null, words([pipe.capacity]), null, 0, null, null),
+      },
+    ];
   });
 
   const { range } = trial;
@@ -120,9 +150,13 @@ export function openPlatform(loader: string, trial: Trial): Session {
     const place = [words([0, 0, 0]), region, layout.rowPitch ?? 0, layout.slicePitch ?? 0];
     return cl[`clEnqueue${direction}Image`](queue, buffers[index], 1, ...place, bytes, 0, null, null);
   };
+  const enqueue = withMovers(
+    () => cl.clEnqueueNDRangeKernel(queue, kernel, range.global.length, offset, global, local, 0, null, null),
+    movers,
+  );
   return {
     launch() {
-      cl.clEnqueueNDRangeKernel(queue, kernel, range.global.length, offset, global, local, 0, null, null);
+      enqueue();
       cl.clFinish(queue);
     },
     isWarm: () => true,

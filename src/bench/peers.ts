@@ -10,19 +10,20 @@ interface Peer {
   version: string;
   icd: string;
   environment?: Record<string, string>;
+  lacksPipesAndQueues?: boolean;
 }
 
 const INTEL = { package: "intel-opencl-rt", version: "2026.2", icd: "intel-ocl-cpu.icd" };
 
 /** Results are compared with those of the last peer that ran. */
 export const PEERS: Record<string, Peer> = {
-  pocl: { package: "pocl-cpu", version: "7.1", icd: "pocl.icd" },
+  pocl: { package: "pocl-cpu", version: "7.1", icd: "pocl.icd", lacksPipesAndQueues: true },
   // Forced to 16 lanes, it is faster on some kernels.
   intel16: { ...INTEL, environment: { CL_CONFIG_CPU_VECTORIZER_MODE: "16" } },
   intel: INTEL,
 };
 
-export interface InstalledPeer {
+export interface InstalledPeer extends Pick<Peer, "lacksPipesAndQueues"> {
   /** The ICD loader that came with the peer. */
   loader: string;
   icd: string;
@@ -50,6 +51,7 @@ export function findOrInstall(peer: Peer): InstalledPeer {
   if (!existsSync(icd)) install(peer, prefix);
   const libraries = join(prefix, "lib");
   return {
+    ...peer,
     loader: join(libraries, "libOpenCL.so.1"),
     icd,
     environment: { ...peer.environment, LD_LIBRARY_PATH: libraries },

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import { median } from "../support/statistics.js";
+import { sortPackets } from "./pipe-mover.js";
 import type { Session, Trial, TrialResult } from "./trial.js";
 
 const LEAST_LAUNCHES = 3;
@@ -28,10 +29,10 @@ function repeat(session: Session, isDone: (elapsed: number) => boolean): number[
 function readOutputs(session: Session): Uint8Array[] {
   return buffers
     .filter(({ isOutput }) => isOutput)
-    .map(({ index, inputs }) => {
+    .map(({ index, inputs, pipe }) => {
       const bytes = new Uint8Array(inputs[0].length);
       session.read(index, bytes);
-      return bytes;
+      return pipe ? sortPackets(bytes, pipe) : bytes;
     });
 }
 

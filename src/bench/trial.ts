@@ -10,12 +10,25 @@ export type TrialArgument = { name: string } & (
   | { kind: "null" }
   | { kind: "sampler"; sampler: Sampler }
   /** `inputs` has the contents for the first launch, and others for the last. */
-  | { kind: "buffer"; inputs: [first: Uint8Array, hot: Uint8Array]; isOutput: boolean; image?: TrialImage }
+  | {
+      kind: "buffer";
+      inputs: [first: Uint8Array, hot: Uint8Array];
+      isOutput: boolean;
+      image?: TrialImage;
+      pipe?: TrialPipe;
+    }
 );
 
 export interface TrialImage {
   shape: ImageShape;
   layout: ImageLayout;
+}
+
+export interface TrialPipe {
+  /** What the timed kernel does with it. */
+  access: "read" | "write";
+  packetBytes: number;
+  capacity: number;
 }
 
 export interface Trial {
@@ -26,6 +39,8 @@ export interface Trial {
   range: Range;
   /** In the order of the parameters. */
   arguments: TrialArgument[];
+  /** Whether the kernel enqueues others. */
+  usesQueue: boolean;
   /** How long to warm up, and then how long to time. */
   seconds: number;
 }

@@ -15,6 +15,7 @@ import { lowerAtomics } from "../passes/prelink/lower-atomics.js";
 import { forgetBlockAddresses, lowerEnqueue } from "../passes/prelink/lower-enqueue.js";
 import { lowerLibraryHooks } from "../passes/prelink/lower-library-hooks.js";
 import { lowerPrintf } from "../passes/prelink/lower-printf.js";
+import { numberAddressSpaces } from "../passes/prelink/number-address-spaces.js";
 import { packVariables } from "../passes/prelink/pack-variables.js";
 import type { ProgramState } from "../passes/prelink/state.js";
 import { surveyKernels } from "../passes/prelink/survey-kernels.js";
@@ -48,6 +49,7 @@ const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   },
   // An internal function cannot stand in for a built-in of the same name that the library calls.
   { name: "internalise", run: internalise },
+  { name: "number-address-spaces", run: numberAddressSpaces },
   { name: "drop-target-attributes", run: ({ module }) => dropTargetAttributes(module) },
   { name: "keep-line-tables", llvm: "globaldce,strip-nonlinetable-debuginfo" },
   ...plugins.flatMap(({ beforeLink = [] }) => beforeLink),

@@ -26,6 +26,7 @@ export const LANGUAGE_FLAGS = [
 
 const PROGRAM_FLAGS = [
   ...["-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-ffp-contract=on", "-ferror-limit", "20"],
+  "-faddress-space-map-mangling=no",
   // -O2 runs no pass here. It keeps the bodies of `inline` functions, and marks the lifetimes of variables.
   ...["-O2", "-disable-llvm-passes", "-disable-llvm-verifier"],
   ...["-cl-kernel-arg-info", "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=."],
