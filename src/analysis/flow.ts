@@ -101,6 +101,13 @@ export class Flow {
     return [...new Set([...loop.blocks].flatMap(ir.successors))].filter((block) => !loop.blocks.has(block));
   }
 
+  /** Whether the one branch to a block has been marked as hardly ever taken. */
+  isRare(block: ir.Block): boolean {
+    const [from, ...others] = this.predecessors(block);
+    const weights = from && others.length === 0 ? ir.branchWeights(ir.terminator(from)) : undefined;
+    return !!from && !!weights && (weights[ir.successors(from).indexOf(block)] ?? 0) * 100 < Math.max(...weights);
+  }
+
   #findLoop(header: ir.Block): void {
     const latches = this.predecessors(header).filter((from) => this.dominates(header, from));
     if (latches.length === 0) return;

@@ -7,6 +7,12 @@ import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
+import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
+import { keepVectors } from "../passes/vectorize/keep-vectors.js";
+import { packAccesses } from "../passes/vectorize/pack-accesses.js";
+import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
+import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
+import { vectorize } from "../passes/vectorize/vectorize.js";
 import { bindLaunch } from "../passes/workgroup/bind-launch.js";
 import { bindServices } from "../passes/workgroup/bind-services.js";
 import { buildEntry } from "../passes/workgroup/build-entry.js";
@@ -19,7 +25,10 @@ import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js"
 
 const isTuned = ({ request }: KernelState) => request.tier === "tuned";
 const isOptimised = ({ request }: KernelState) => request.tier !== "scalar";
+const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keepsVectors;
 
+const STRUCTURE =
+  "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const COMBINE = "instcombine<no-verify-fixpoint>";
 const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
 const HOIST = "loop-mssa(loop-rotate,licm)";
@@ -50,6 +59,20 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   ...unrolling(1),
   ...unrolling(2),
   { name: "fold-unrolled", when: isTuned, run: foldDecided },
+  { name: "keep-vectors", when: isOptimised, run: keepVectors },
+  { name: "split-memory-calls", when: isOptimised, run: splitMemoryCalls },
+  { name: "split-vector-casts", when: splitsVectors, run: splitVectorCasts },
+  {
+    name: "split-vectors",
+    when: splitsVectors,
+    llvm: `function(scalarizer<load-store;variable-insert-extract>,${TIDY},adce)`,
+  },
+  // instcombine would undo this, so it must not run again before the vectoriser.
+  { name: "pack-accesses", when: splitsVectors, run: packAccesses },
+  { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
+  { name: "choose-blocks", when: isOptimised, run: chooseBlocks },
+  { name: "vectorize", when: isOptimised, run: vectorize },
+  { name: "promote", when: isOptimised, llvm: "function(mem2reg,early-cse,adce)" },
   { name: "unlock-local-atomics", run: unlockLocalAtomics },
   { name: "cut-barriers", run: cutBarriers },
   { name: "lower-estimates", run: lowerEstimates },

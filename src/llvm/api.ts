@@ -115,6 +115,7 @@ export const api = bind({
   DeleteFunction: ["void", "Value"],
   CountParams: ["uint", "Value"],
   GetParam: ["Value", "Value", "uint"],
+  GetParamParent: ["Value", "Value"],
   LookupIntrinsicID: ["uint", "string", "size"],
   GetIntrinsicID: ["uint", "Value"],
   IntrinsicGetName: ["address", "uint", "bytes"],

@@ -1,7 +1,7 @@
 /** Attributes of functions, parameters and calls, and metadata on instructions. */
 import { assert, present } from "../support/errors.js";
 import { type Attribute, api, type Func, type Instruction, type Metadata, type Type, type Value } from "./api.js";
-import { isFunction, typeOf } from "./values.js";
+import { intValue, isFunction, operands, typeOf } from "./values.js";
 
 /** The function as a whole, its result, or a parameter by index. */
 export type Place = "function" | "result" | number;
@@ -88,4 +88,15 @@ export function setLoopHints(latch: Instruction, hints: readonly Metadata[]): vo
   const itself = api.TemporaryMDNode(contextOf(latch), [], 0);
   setMetadata(latch, "llvm.loop", api.MDNodeInContext2(contextOf(latch), [itself, ...hints], hints.length + 1));
   api.MetadataReplaceAllUsesWith(itself, present(metadata(latch, "llvm.loop")));
+}
+
+/** How often a branch is expected to go to each successor, if that is known. */
+export function branchWeights(branch: Instruction): number[] | undefined {
+  const node = api.GetMetadata(branch, metadataKind(branch, "prof"));
+  const numbers =
+    node &&
+    operands(node)
+      .map(intValue)
+      .filter((weight) => weight !== undefined);
+  return numbers ? numbers.map((weight) => Number(BigInt.asUintN(32, weight))) : undefined;
 }

@@ -18,6 +18,7 @@ export const instructions = (block: Block): Instruction[] =>
 export const allInstructions = (func: Func): Instruction[] => blocks(func).flatMap(instructions);
 export const parameters = (func: Func): Value[] =>
   Array.from({ length: api.CountParams(func) }, (_, index) => api.GetParam(func, index));
+export const functionOfParameter = (parameter: Value): Func => api.GetParamParent(parameter) as Func;
 /** The calls to a function. */
 export const callsTo = (func: Func): Instruction[] =>
   users(func)

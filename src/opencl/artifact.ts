@@ -103,7 +103,8 @@ export interface KernelRequest {
 
 /** Something that the vectoriser did or declined to do. */
 export interface Remark {
-  kind: "scalar";
+  /** `scalar` says why the whole kernel was not vectorised; the others are about one access, call or branch. */
+  kind: "scalar" | "uniform" | "contiguous" | "shuffled" | "gather" | "scatter" | "masked" | "serial";
   reason: string;
   location?: SourceLocation;
 }

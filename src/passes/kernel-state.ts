@@ -59,6 +59,8 @@ export interface KernelState extends PassState {
   /** The main body, and perhaps a plainer one for the edge: all that lies outside `interior`, or fills no whole block. */
   bodies: Body[];
   interior: Box | undefined;
+  /** Whether the kernel's own vectors stay whole. It is only set for a kernel that is mostly wide vectors. */
+  keepsVectors?: boolean;
   layout: Layout;
   candidates: number;
   scratchBytes: number;

@@ -174,8 +174,11 @@ class EntryBuilder {
       const global = perDimension((d) => builder.binary("add", position[d], offset[d]));
       this.#call(body, { global }, { live, frame: this.#frames(), starting: ir.allOnes(builder.context.i1) });
     };
-    if (body === this.state.bodies[0])
-      return call(from, builder.binary("sub", size[this.state.layout.along], from[this.state.layout.along]));
+    if (body === this.state.bodies[0]) {
+      const { along } = this.state.layout;
+      call(from, builder.binary("sub", size[along], from[along]));
+      return;
+    }
     const clipped = (point: Point, limit: "smin" | "smax", bound: Point) =>
       perDimension((d) => builder.intrinsic(limit, [point[d], bound[d]]));
     this.#eachBlock(

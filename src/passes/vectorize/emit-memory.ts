@@ -1,0 +1,283 @@
+/**
+ * Widens loads and stores. In order of preference, a part's access is: one scalar; one vector; windows and shuffles;
+ * one vector if a test at run time finds the lanes consecutive; a short vector for each lane; a gather or a scatter.
+ */
+import { type AccessGroup, accessedType } from "../../analysis/access-groups.js";
+import { likelyStride } from "../../analysis/likely-strides.js";
+import { isUniform, type Shape, VARYING } from "../../analysis/shapes.js";
+import * as ir from "../../llvm/index.js";
+import { present } from "../../support/errors.js";
+import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
+import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
+import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
+import type { Part, Widener } from "./widener.js";
+import { loadVector, storeVector, Windows } from "./windows.js";
+
+/** One part of a group's access. `values` has a vector for each member: what is stored, or what was loaded. */
+interface Access {
+  site: Site;
+  running: ir.Value;
+  values: ir.Value[];
+}
+
+const REASONS = {
+  uniform: "all work-items of a row use one address",
+  contiguous: "neighbouring work-items use consecutive addresses",
+  tested: "the addresses are tested at run time, and mostly consecutive",
+  shuffled: "the addresses follow a constant pattern",
+  rows: "each work-item's elements are loaded together, and transposed",
+  apart: "neighbouring work-items' addresses are far apart",
+  unknown: "the addresses depend on data, or are not linear in the work-item's id",
+};
+
+/** The most windows for each vector of results that beat a gather, or a scatter. */
+const WINDOWS_PER_VECTOR = { load: 4, store: 8 };
+
+export class MemoryEmitter {
+  readonly #builder: ir.Builder;
+
+  /** `owned` gives the sizes of local memories, and `readable` is a pointer that an idle row may load from. */
+  constructor(
+    private readonly widener: Widener,
+    private readonly sites: Sites,
+    private readonly owned: ReadonlyMap<ir.Value, number>,
+    private readonly readable: ir.Value,
+  ) {
+    this.#builder = widener.builder;
+  }
+
+  emit(group: AccessGroup, mask: Mask): void {
+    const { widener } = this;
+    const { shapes } = widener;
+    const { kind, members, pointer, type } = group;
+    if (shapes.of(pointer).lane === 0n) {
+      widener.remark("uniform", REASONS.uniform);
+      for (const { access } of members)
+        (kind === "load" ? this.#loadUniform : this.#storeUniform).call(this, access, mask);
+      return;
+    }
+    const stored = kind === "store" ? members.map(({ access }) => ir.operand(access, 0)) : [];
+    const sameInRows = [pointer, ...stored].every((value) => shapes.of(value).row === 0n);
+    const shape: Shape = { ...VARYING, row: sameInRows ? 0n : undefined };
+    const wide = widener.wideType(type);
+    const accesses = widener.parts(shape).map((part): Access => {
+      const running = mask.at(shape, part);
+      const values =
+        kind === "load" || isEmpty(running)
+          ? members.map(() => ir.poison(wide))
+          : stored.map((value) => this.#builder.cast("bitcast", widener.vector(value, part), wide));
+      return { site: this.sites.of(pointer, part, running), running, values };
+    });
+    const remarked = widener.remarks.length;
+    const rest = accesses.filter((access) => !isEmpty(access.running) && !this.#asOneVector(group, access));
+    for (const together of this.#sharingWindows(rest)) {
+      if (!this.#asWindows(group, together)) for (const access of together) this.#laneByLane(group, access);
+    }
+    // The last way taken is the costliest.
+    widener.remarks.splice(remarked, widener.remarks.length - remarked - 1);
+    if (kind === "store") return;
+    for (const [member, { access }] of members.entries()) {
+      const own = widener.wideType(ir.typeOf(access));
+      widener.define(access, (_, index) =>
+        this.#builder.cast("bitcast", present(accesses[index]?.values[member]), own),
+      );
+    }
+  }
+
+  #pointer(access: ir.Instruction, row: number): ir.Value {
+    const pointer = present(ir.accessedPointer(access));
+    return this.#builder.cast("addrspacecast", this.sites.scalar(pointer, row), ir.typeOf(pointer));
+  }
+
+  #loadUniform(load: ir.Instruction, mask: Mask): void {
+    const builder = this.#builder;
+    this.widener.define(load, (part) => {
+      const [pointer, runs] = [this.#pointer(load, part.row), mask.rowRuns(this.widener.shapes.of(load), part)];
+      if (isEmpty(runs)) return ir.poison(ir.typeOf(load));
+      const safe = isFull(runs)
+        ? pointer
+        : builder.select(runs, pointer, builder.cast("addrspacecast", this.readable, ir.typeOf(pointer)));
+      return builder.load(ir.typeOf(load), safe, 1);
+    });
+  }
+
+  /** If several items store different values, any one may win. */
+  #storeUniform(store: ir.Instruction, mask: Mask): void {
+    const { widener } = this;
+    const builder = this.#builder;
+    const value = ir.operand(store, 0);
+    const [valueShape, pointerShape] = [widener.shapes.of(value), widener.shapes.of(ir.operand(store, 1))];
+    const shape = {
+      ...VARYING,
+      lane: valueShape.lane === 0n ? 0n : undefined,
+      row: valueShape.row === 0n && isUniform(pointerShape) ? 0n : undefined,
+    };
+    const put = (part: Part, stored: () => ir.Value) => () =>
+      builder.store(stored(), this.#pointer(store, part.row), 1);
+    for (const part of widener.parts(shape)) {
+      if (shape.lane === 0n)
+        ir.buildIf(
+          builder,
+          mask.rowRuns(shape, part),
+          put(part, () => widener.scalar(value, part.row)),
+        );
+      else {
+        const running = mask.at(shape, part);
+        ir.buildIf(
+          builder,
+          anyLane(builder, running),
+          put(part, () => builder.extractElement(widener.vector(value, part), firstLane(builder, running))),
+        );
+      }
+    }
+  }
+
+  #transfer(kind: "load" | "store", pointer: ir.Value, { running, values }: Access): ir.Value[] {
+    const value = present(values[0]);
+    if (kind === "load") return [loadVector(this.#builder, ir.typeOf(value), pointer, running)];
+    storeVector(this.#builder, value, pointer, running);
+    return [];
+  }
+
+  #asOneVector({ kind, members, type }: AccessGroup, access: Access): boolean {
+    const { site } = access;
+    if (site.kind !== "known" || members.length > 1 || this.owned.has(site.base)) return false;
+    const [first, size] = [present(site.offsets[0]), this.#builder.module.sizeOf(type)];
+    if (site.offsets.some((offset, lane) => offset !== first + lane * size)) return false;
+    this.widener.remark("contiguous", REASONS.contiguous);
+    access.values = this.#transfer(kind, this.#builder.offset(site.base, BigInt(first)), access);
+    return true;
+  }
+
+  /** Parts may share windows if they have one base, and either their masks are constant or the memory is owned. */
+  #sharingWindows(accesses: readonly Access[]): Access[][] {
+    const sets = new Map<ir.Value | Access, Access[]>();
+    for (const access of accesses) {
+      const { site, running } = access;
+      const key = site.kind === "known" && (this.owned.has(site.base) || knownLanes(running)) ? site.base : access;
+      sets.set(key, [...(sets.get(key) ?? []), access]);
+    }
+    return [...sets.values()];
+  }
+
+  #asWindows({ kind, members, type }: AccessGroup, accesses: readonly Access[]): boolean {
+    const { site } = present(accesses[0]);
+    if (site.kind !== "known") return false;
+    const strands = accesses.flatMap(({ site, running }) =>
+      members.map(({ offset }) => ({ offsets: (site as KnownSite).offsets.map((start) => start + offset), running })),
+    );
+    const windows = new Windows(this.widener, type, site.base, strands, this.owned.get(site.base));
+    if (!windows.canServe(kind) || windows.count > WINDOWS_PER_VECTOR[kind] * strands.length) return false;
+    this.widener.remark("shuffled", REASONS.shuffled);
+    if (kind === "store") windows.store(accesses.flatMap(({ values }) => values));
+    else {
+      const loaded = windows.load();
+      for (const access of accesses) access.values = loaded.splice(0, members.length);
+    }
+    return true;
+  }
+
+  #laneByLane(group: AccessGroup, access: Access): void {
+    const { site } = access;
+    const hasOneBase = site.kind === "indexed" && !ir.isVector(ir.typeOf(site.base));
+    const general = () =>
+      hasOneBase && group.kind === "load" && group.members.length > 1
+        ? this.#loadRows(group, site, access)
+        : this.#gatherOrScatter(group, access);
+    const stride = hasOneBase ? likelyStride(this.widener.shapes, group.pointer) : undefined;
+    access.values =
+      hasOneBase && stride !== undefined && stride % site.unit === 0n
+        ? this.#tested(group, site, access, stride, general)
+        : general();
+  }
+
+  /** Tests whether the lanes have the stride that they probably have, and if so treats their offsets as known. */
+  #tested(
+    group: AccessGroup,
+    site: IndexedSite,
+    access: Access,
+    stride: bigint,
+    otherwise: () => ir.Value[],
+  ): ir.Value[] {
+    const { widener } = this;
+    const builder = this.#builder;
+    const { kind, members, type } = group;
+    const size = builder.module.sizeOf(type);
+    if (stride === 0n ? kind === "store" : stride < 0n || stride > size * members.length) return otherwise();
+    const index = builder.freeze(site.index);
+    const first = builder.extractElement(index, builder.i32(0));
+    const steps = widener.constants(
+      ir.typeOf(first),
+      widener.eachLane((lane) => (BigInt(lane) * stride) / site.unit),
+    );
+    const strays = builder.icmp("ne", index, builder.binary("add", builder.splat(first, widener.block.lanes), steps));
+    let holds = builder.not(anyLane(builder, restrict(builder, access.running, strays)));
+    if (stride === 0n) holds = builder.binary("and", holds, anyLane(builder, access.running));
+    const asKnown = () => {
+      const base = this.sites.at(site, first);
+      if (stride === 0n)
+        return members.map(({ offset }) =>
+          builder.splat(builder.load(type, builder.offset(base, BigInt(offset)), 1), widener.block.lanes),
+        );
+      const known: Access = {
+        ...access,
+        site: { kind: "known", base, offsets: widener.eachLane((lane) => lane * Number(stride)) },
+      };
+      if (!this.#asOneVector(group, known) && !this.#asWindows(group, [known]))
+        return this.#gatherOrScatter(group, known);
+      return kind === "load" ? known.values : [];
+    };
+    const values = ir.buildChoice(builder, holds, asKnown, otherwise, true);
+    widener.remark(stride === 0n ? "uniform" : "contiguous", REASONS.tested);
+    return values;
+  }
+
+  #loadRows({ members, type }: AccessGroup, site: IndexedSite, { running, values }: Access): ir.Value[] {
+    const { widener } = this;
+    const builder = this.#builder;
+    const { lanes } = widener.block;
+    const size = builder.module.sizeOf(type);
+    const count = present(members.at(-1)).offset / size + 1;
+    const pitch = powerOfTwoAbove(count);
+    widener.remark("gather", REASONS.rows);
+    const load = () => {
+      // Idle lanes load what a running one does.
+      const borrowed = () => builder.splat(builder.extractElement(site.index, firstLane(builder, running)), lanes);
+      const index = isFull(running) ? site.index : builder.select(running, site.index, borrowed());
+      const pointers = widener.eachLane((lane) =>
+        this.sites.at(site, builder.extractElement(index, builder.i32(lane))),
+      );
+      let rows = pointers.map((pointer) =>
+        lengthen(builder, builder.load(ir.vectorType(type, count), pointer, 1), pitch),
+      );
+      for (let length = 2 * pitch; length <= lanes; length *= 2) {
+        const both = Array.from({ length }, (_, lane) => lane);
+        rows = rows.flatMap((row, at, all) => (at % 2 === 0 ? [builder.shuffle(row, all[at + 1], both)] : []));
+      }
+      const picks = members.map(({ offset }) => widener.eachLane((lane) => lane * pitch + offset / size));
+      return permute(builder, ir.typeOf(present(rows[0])), (row) => present(rows[row]), picks);
+    };
+    return ir.buildChoice(builder, anyLane(builder, running), load, () => values);
+  }
+
+  #gatherOrScatter({ kind, members }: AccessGroup, { site, running, values }: Access): ir.Value[] {
+    const builder = this.#builder;
+    this.widener.remark(
+      kind === "load" ? "gather" : "scatter",
+      site.kind === "known" ? REASONS.apart : REASONS.unknown,
+    );
+    return members.flatMap(({ offset }, member) => {
+      const [value, pointers] = [present(values[member]), this.sites.pointers(site, offset)];
+      const overloads = [ir.typeOf(value), ir.typeOf(pointers)];
+      if (kind === "load") return [builder.intrinsic("masked.gather", [pointers, running, value], overloads)];
+      builder.intrinsic("masked.scatter", [value, pointers, running], overloads);
+      return [];
+    });
+  }
+}
+
+/** Whether vectors of an access's type lie in memory as arrays of it do. */
+export const hasVectorLayout = (module: ir.Module, access: ir.Instruction): boolean => {
+  const type = accessedType(access);
+  return ir.isScalar(type) && ir.bitsOf(type) === 8 * module.sizeOf(type);
+};

@@ -1,0 +1,60 @@
+/** Finds what keeps a body from being vectorised. */
+import { isPerItem, isUniform, type Shapes } from "../../analysis/shapes.js";
+import * as ir from "../../llvm/index.js";
+import type { Remark } from "../../opencl/artifact.js";
+
+export function refusal(reason: string, instruction: ir.Instruction): Remark {
+  const location = ir.nearestLocation(instruction);
+  return { kind: "scalar", reason, location: location && ir.describeLocation(location) };
+}
+
+export function findRefusal(shapes: Shapes): Remark | undefined {
+  const { flow } = shapes.subject.ranges;
+  for (const instruction of flow.blocks.flatMap(ir.instructions)) {
+    if (isPerItem(instruction) && steersItsLoop(shapes, instruction)) {
+      return refusal(
+        "this loop waits on an atomic or volatile access, and work-items that ran together could deadlock",
+        instruction,
+      );
+    }
+    const type = ir.typeOf(instruction);
+    if (shapes.block.lanes === 1 || ir.typeKind(type) === "void") continue;
+    const isTakenApart =
+      ir.typeKind(type) === "struct" &&
+      ["call", "cmpxchg"].includes(ir.opcode(instruction)) &&
+      ir.fieldTypes(type).every(ir.isScalar) &&
+      ir.users(instruction).every((user) => ir.opcode(user) === "extractvalue");
+    const isShared = isUniform(shapes.of(instruction));
+    const hasNoForm = isShared
+      ? ir.opcode(instruction) === "getelementptr" && ir.isVector(type)
+      : !ir.isScalar(type) && !isTakenApart;
+    const awkward =
+      ["extractelement", "bitcast"].includes(ir.opcode(instruction)) &&
+      !isShared &&
+      ir.isVector(ir.typeOf(ir.operand(instruction, 0)));
+    if (hasNoForm || awkward)
+      return refusal(`a value of type ${ir.printType(type)} could not be split into scalars`, instruction);
+  }
+  return undefined;
+}
+
+/** Whether an access's result reaches a branch of a loop around it. */
+function steersItsLoop(shapes: Shapes, access: ir.Instruction): boolean {
+  let loop = shapes.subject.ranges.flow.loopOf(ir.blockOf(access));
+  // Taking the next number from a counter waits for no one.
+  const counts =
+    ir.opcode(access) === "atomicrmw" &&
+    ir.atomicOperation(access) === "add" &&
+    ir.intValue(ir.operand(access, 1)) !== 0n;
+  if (!loop || counts || ir.opcode(access) === "call") return false;
+  while (loop.parent) loop = loop.parent;
+  const reached = new Set<ir.Value>([access]);
+  for (const value of reached) {
+    for (const user of ir.users(value).filter(ir.isInstruction)) {
+      if (!loop.blocks.has(ir.blockOf(user))) continue;
+      if (ir.opcode(user) === "br") return true;
+      reached.add(user);
+    }
+  }
+  return false;
+}
