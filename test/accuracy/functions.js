@@ -159,6 +159,7 @@ const FULL = {
   minmag: { limit: 0, eitherZero: true, takes: "y", exact: byMagnitude(-1, "min") },
   modf: { limit: 0, sampledOnly: true, call: "modf(x, &other)", exact: named("frac") },
   "modf (integer)": { limit: 0, sampledOnly: true, call: "modf(x, &other), other", exact: Math.trunc },
+  nan: { limit: 0, takes: "n", call: "sizeof x == 4 ? nan((uint)n) : nan((ulong)n)", exact: () => Number.NaN },
   nextafter: { limit: 0, takes: "y", exact: nextafter, typed: true },
   pow: { limit: 16, takes: "y", range: [-3, 3], power: true, exactAt: [1] },
   pown: { limit: 16, takes: "n", range: [-3, 3], power: true, exact: (x, n) => mp("pow", x, n) },
