@@ -17,7 +17,7 @@ const cwd = scratchFolder({
   "square.cl":
     "kernel void square(global const int* in, global int* out) {\n  int i = get_global_id(0);\n  out[i] = in[i] * in[i];\n}",
   "broken.cl": "kernel void k(global int* x) {\n  x[0] = y;\n}",
-  "wild.cl": "kernel void wild(global int* x) {\n  x[100000] = 1;\n}",
+  "wild.cl": "kernel void wild(global int* x) {\n  x[100000 + get_global_id(0)] = 1;\n}",
   "endless.cl": "kernel void endless(volatile global int* x) {\n  while (!*x) {}\n}",
   "wide.cl": Buffer.from("\uFEFFkernel void k() {}", "utf16le"),
   "dump.cl": "kernel void k(global float* a, global uchar* b, local int* tile, float s) { a[get_global_id(0)] *= s; }",

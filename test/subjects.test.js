@@ -55,7 +55,7 @@ for (const [type, spec, expected] of BUFFERS) {
 }
 
 const BAD_BUFFERS = [
-  ["int", `{"lenght": 2}`, /launch\.json:2:16: args\.x\.lenght is not a known key; the keys are length, /],
+  ["int", `{"lenght": 2}`, /launch\.json:2:16: args\.x\.lenght is not a known key; the keys are .*length, /],
   ["int", `{"length": 1.5}`, /args\.x\.length must be a whole number/],
   ["int", "{}", /launch\.json:2:10: int\* x: a buffer needs a length/],
   ["int", `{"length": 1e12}`, /past the limit of 4 GiB/],

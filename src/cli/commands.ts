@@ -19,6 +19,18 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "compile ahead of time to a program binary, LLVM IR, assembly or an object",
     load: () => import("./commands/compile.js"),
   },
+  asm: {
+    summary: "show the machine code that runs, beside the source",
+    load: () => import("./commands/asm.js"),
+  },
+  profile: {
+    summary: "show executions, time and lane use for each line and basic block",
+    load: () => import("./commands/profile.js"),
+  },
+  explain: {
+    summary: "show what the vectoriser did on each line, and the IR after each pass",
+    load: () => import("./commands/explain.js"),
+  },
   tblgen: {
     summary: "trace which TableGen definitions made which generated lines",
     load: () => import("./commands/tblgen.js"),

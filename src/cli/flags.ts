@@ -1,12 +1,20 @@
 /** Flags that commands share: rows of the option table, and `--json`. */
 import { type Command, Option } from "commander";
 import type { OptionType } from "../support/option-types.js";
-import { flagOf, OPTION_NAMES, OPTIONS, type OptionName, type Options, parseOption } from "../support/options.js";
+import {
+  flagOf,
+  OPTION_NAMES,
+  OPTIONS,
+  type OptionName,
+  type OptionRow,
+  type Options,
+  parseOption,
+} from "../support/options.js";
 
 /** A flag whose value is read and checked as `type` says. `name` is in camel case, as the action receives it. */
-export function typedFlag<T>(name: string, type: OptionType<T>, help: string): Option {
+export function typedFlag<T>(name: string, type: OptionType<T>, help: string, letter?: string): Option {
   const flag = flagOf(name);
-  if (!type.placeholder) return new Option(flag, help);
+  if (!type.placeholder) return new Option(letter ? `-${letter}, ${flag}` : flag, help);
   return new Option(`${flag} <${type.placeholder}>`, help).argParser((written, earlier: unknown) => {
     const value = parseOption(type, written, flag);
     return type.repeats ? [earlier ?? [], value].flat() : value;
@@ -15,8 +23,8 @@ export function typedFlag<T>(name: string, type: OptionType<T>, help: string): O
 
 export function addOptionFlags(command: Command, names: readonly OptionName[] = OPTION_NAMES): Command {
   for (const name of names) {
-    const { type, help, otherwise } = OPTIONS[name];
-    const flag = typedFlag<unknown>(name, type, type.placeholder ? `${help} (default: ${otherwise})` : help);
+    const { type, help, otherwise, letter }: OptionRow = OPTIONS[name];
+    const flag = typedFlag<unknown>(name, type, type.placeholder ? `${help} (default: ${otherwise})` : help, letter);
     command.addOption(flag.helpGroup("Compiler and runtime:"));
   }
   return command;

@@ -2,6 +2,7 @@
 import * as ir from "../llvm/index.js";
 import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
 import type { KernelState } from "../passes/kernel-state.js";
+import { isDebugged } from "../passes/scalar/pin-variables.js";
 import { entryName } from "../passes/workgroup/build-entry.js";
 import { blockExtent, gridOrigin } from "../passes/workgroup/tiling.js";
 import { present } from "../support/errors.js";
@@ -16,7 +17,8 @@ export function compileKernel(
 ): KernelArtifact {
   const { name } = request.kernel;
   const target = findCpu(request.cpu);
-  using machine = new ir.TargetMachine({ ...target.settings, level: request.tier === "tuned" ? 2 : 1 });
+  const level = request.tier === "tuned" ? 2 : isDebugged(request) ? 0 : 1;
+  using machine = new ir.TargetMachine({ ...target.settings, level });
   using context = new ir.Context();
   using module = context.parse(request.bitcode);
   using builder = new ir.Builder(module);
@@ -35,13 +37,19 @@ export function compileKernel(
     scratchBytes: 0,
     remarks: [],
   };
-  const passes = [...KERNEL_PASSES, ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen)];
+  const passes = [
+    ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
+    ...KERNEL_PASSES,
+    ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
+  ];
   runPipeline(passes, state, { ...settings, subject: `the kernel ${name}`, machine, verify: request.verify });
 
   const text = request.emit && emitText(machine, module, request.emit);
   const { block } = present(state.bodies[0]);
   const { candidates, remarks, scratchBytes } = state;
+  const start = performance.now();
   const object = machine.emit(module, "object");
+  settings.afterPass?.("generate-code", module, performance.now() - start);
   return {
     object,
     entry: entryName(name),

@@ -51,7 +51,10 @@ const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   { name: "internalise", run: internalise },
   { name: "number-address-spaces", run: numberAddressSpaces },
   { name: "drop-target-attributes", run: ({ module }) => dropTargetAttributes(module) },
-  { name: "keep-line-tables", llvm: "globaldce,strip-nonlinetable-debuginfo" },
+  {
+    name: "keep-line-tables",
+    llvm: ({ request }) => `globaldce${hasBuildOption(request.options, "-g") ? "" : ",strip-nonlinetable-debuginfo"}`,
+  },
   ...plugins.flatMap(({ beforeLink = [] }) => beforeLink),
   lowerAtomics,
   lowerPrintf,
@@ -74,6 +77,7 @@ export function compileProgram(
   request: ProgramRequest,
   { plugins = [], ...settings }: Pick<RunnerSettings, "verify" | "afterPass"> & { plugins?: readonly Plugin[] } = {},
 ): ProgramArtifact {
+  const start = performance.now();
   const units = [request, ...(request.linkWith ?? [])].map(parseProgram);
   const log = units.map((unit) => unit.log).join("");
   const headers = Object.fromEntries(units.flatMap((unit) => Object.entries(unit.headers)));
@@ -82,6 +86,7 @@ export function compileProgram(
 
   using context = new ir.Context();
   using module = linkUnits(context, units);
+  settings.afterPass?.("clang", module, performance.now() - start);
   using builder = new ir.Builder(module);
   const hooks = { ...CPU_HOOKS };
   for (const plugin of plugins) Object.assign(hooks, plugin.hooks?.({ ...hooks }));

@@ -5,6 +5,7 @@ import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
+import { isDebugged, pinVariables } from "../passes/scalar/pin-variables.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
@@ -41,6 +42,7 @@ const unrolling = (round: number): Pass<KernelState>[] => [
 
 export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "isolate-kernel", run: isolateKernel },
+  { name: "pin-variables", when: ({ request }) => isDebugged(request), run: pinVariables },
   { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
   // Before anything is folded, since folding would use the freedoms that these take away.
   { name: "settle-numerics", run: settleNumerics },

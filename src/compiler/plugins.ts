@@ -1,10 +1,13 @@
 /** Loads users' plug-ins, which add passes at named points and replace a target's hooks. docs/plugins.md is the guide. */
 import { register } from "node:module";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass, PassState } from "../passes/pass.js";
 import type { TargetHooks } from "../passes/prelink/hooks.js";
 import type { ProgramState } from "../passes/prelink/state.js";
 import { GlassclError, InputError, InternalError } from "../support/errors.js";
+import { PACKAGE_ROOT } from "../support/folders.js";
 
 /** The default export of a plug-in's module. */
 export interface Plugin {
@@ -14,11 +17,13 @@ export interface Plugin {
   beforeLink?: Pass<ProgramState>[];
   /** On the program with its built-ins, before it is checked. */
   afterLink?: Pass<ProgramState>[];
+  /** On the program at the start of compiling one of its kernels, `state.kernel`. */
+  beforeInline?: Pass<KernelState>[];
   /** On one kernel's optimised code. */
   beforeCodegen?: Pass[];
 }
 
-const POINTS = ["beforeLink", "afterLink", "beforeCodegen"] as const;
+const POINTS = ["beforeLink", "afterLink", "beforeInline", "beforeCodegen"] as const;
 
 /** What goes wrong in a plug-in is no bug in glasscl, and names the plug-in. */
 function blaming<Inputs extends unknown[], Result>(culprit: string, run: (...inputs: Inputs) => Result) {
@@ -59,8 +64,11 @@ function guardHooks(path: string, hooks: NonNullable<Plugin["hooks"]>): Plugin["
 let resolvesItself = false;
 
 async function loadPlugin(path: string): Promise<Plugin> {
-  if (!resolvesItself) register("./plugin-resolver.js", import.meta.url);
-  resolvesItself = true;
+  // The resolver starts a thread, which glasscl's own plug-ins can do without.
+  if (!resolvesItself && !path.startsWith(join(PACKAGE_ROOT, "dist/"))) {
+    register("./plugin-resolver.js", import.meta.url);
+    resolvesItself = true;
+  }
   const { default: plugin }: { default?: Plugin } = await import(pathToFileURL(path).href).catch((cause) => {
     throw new InputError(`cannot load the plug-in ${path}: ${cause}`, { cause });
   });
@@ -74,6 +82,7 @@ async function loadPlugin(path: string): Promise<Plugin> {
     hooks: plugin.hooks && guardHooks(path, plugin.hooks),
     beforeLink: guard(plugin.beforeLink),
     afterLink: guard(plugin.afterLink),
+    beforeInline: guard(plugin.beforeInline),
     beforeCodegen: guard(plugin.beforeCodegen),
   };
 }

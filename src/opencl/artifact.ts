@@ -89,11 +89,13 @@ export interface KernelRequest {
   facts: LaunchFacts;
   /** Which of the tuned tier's candidates to make, from 0 (the cost model's choice) to `candidates` - 1. */
   candidate?: number;
+  /** `LANESxVECTORSxROWS`: the block for the tuned tier to take, if the kernel and the launch allow it. */
+  block?: string;
   /** An LLVM CPU name, such as `x86-64-v3`, in place of the host's. */
   cpu?: string;
   /** Verify the IR and its source locations after every pass. */
   verify?: boolean;
-  /** The program was built with `-g`: keep its variables where a debugger can read them. */
+  /** Tell a debugger of the code. At the scalar tier, keep variables where it can read them. */
   debug?: boolean;
   /** As in `ProgramRequest`. */
   plugins?: string[];

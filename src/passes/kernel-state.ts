@@ -78,5 +78,10 @@ export interface Layout {
 }
 
 export const ONE_ITEM: Block = { lanes: 1, vectors: 1, rows: 1 };
+/**
+ * Begins the name of a tool's probe, which is called once for each block of work-items that has an active lane. Its last
+ * two arguments become the number of active lanes and of all lanes, and the others take the first lane's values.
+ */
+export const PROBE = "__glasscl_probe_";
 export const BARRIER = "glasscl.barrier";
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;

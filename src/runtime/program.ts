@@ -5,7 +5,7 @@ import { decodeProgramBinary, encodeProgramBinary, type ProgramBinary } from "..
 import { type Pending, ready } from "../compiler/service/scheduler.js";
 import { startJit } from "../llvm/jit.js";
 import type { ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
-import { translateBuildOptions } from "../opencl/build-options.js";
+import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
 import { type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
@@ -100,7 +100,9 @@ export class Program implements Server {
 export function startProgram({ request, artifact }: ProgramBinary, given: ResolvedOptions): Pending<Program> {
   // Only the caller's options name plug-ins, never a binary. No cache key could cover all that one depends on.
   const plugins = given.plugin?.map((path) => resolve(path));
-  const options = plugins?.length ? { ...given, plugin: plugins, cacheSize: 0 } : given;
+  const options = plugins?.length ? { ...given, plugin: plugins, cacheSize: 0 } : { ...given };
+  if (hasBuildOption(request.options, "-g")) options.debug = true;
+  if (options.debug) options.tier ??= "scalar";
   const build = artifact && !plugins?.length ? ready(artifact) : startProgramBuild({ ...request, plugins }, options);
   // While the compiler works, this thread has time to spare.
   startJit();
@@ -117,7 +119,8 @@ function startCompiling(source: string, { file = "kernel.cl", directory = ".", .
     if (typeof value !== "string") throw new InputError(`the ${name} must be a string, not ${show(value)}`);
   }
   const options = resolveOptions(given);
-  return startProgram({ request: { source, file, directory: resolve(directory), options: options.options } }, options);
+  const buildOptions = options.debug ? `${options.options} -g` : options.options;
+  return startProgram({ request: { source, file, directory: resolve(directory), options: buildOptions } }, options);
 }
 
 function startLoading(binary: Uint8Array, given: KernelOptions) {

@@ -27,6 +27,11 @@ export function text(placeholder: string): OptionType<string> {
   return { placeholder, expected: "a string", parse: String, accepts: (value) => typeof value === "string" };
 }
 
+export function matching(placeholder: string, pattern: RegExp, expected: string): OptionType<string> {
+  const accepts = (value: unknown): value is string => typeof value === "string" && pattern.test(value);
+  return { placeholder, expected, parse: String, accepts };
+}
+
 export function path(placeholder: string): OptionType<string> {
   return {
     placeholder,

@@ -6,7 +6,18 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "./errors.js";
 import { userFolder } from "./folders.js";
-import { choice, integer, type OptionType, path, paths, positiveNumber, size, text, toggle } from "./option-types.js";
+import {
+  choice,
+  integer,
+  matching,
+  type OptionType,
+  path,
+  paths,
+  positiveNumber,
+  size,
+  text,
+  toggle,
+} from "./option-types.js";
 
 /** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
 export const TIERS = ["scalar", "quick", "tuned"] as const;
@@ -14,6 +25,8 @@ export const TIERS = ["scalar", "quick", "tuned"] as const;
 export interface OptionRow<T = unknown> {
   type: OptionType<T>;
   help: string;
+  /** The short flag of a toggle. */
+  letter?: string;
   /** The default, in the words of the reference page. */
   otherwise: string;
   /** The default's value. Without one, the option may be undefined. */
@@ -37,6 +50,11 @@ export const OPTIONS = {
     help: "with the tuned tier forced, which of its candidates to run",
     otherwise: "0, the cost model's choice",
   },
+  block: {
+    type: matching("LxVxR", /^\d+x\d+x\d+$/, "lanes x vectors x rows, such as 16x2x4"),
+    help: "the lanes, vectors and rows of work-items that the tuned tier runs together, where the launch allows",
+    otherwise: "the fastest",
+  },
   threads: {
     type: integer(1, 1024),
     help: "how many threads run a launch",
@@ -56,6 +74,13 @@ export const OPTIONS = {
   verify: {
     type: toggle,
     help: "verify the IR and its source locations after every pass",
+    otherwise: "off",
+    fallback: () => false,
+  },
+  debug: {
+    type: toggle,
+    letter: "g",
+    help: "keep variables for gdb, and use the scalar tier unless another is forced; the same as the build option -g",
     otherwise: "off",
     fallback: () => false,
   },

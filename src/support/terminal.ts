@@ -22,10 +22,14 @@ export function formatSeconds(seconds: number): string {
   return `${Number((rounded / scale).toPrecision(3))} ${unit}`;
 }
 
+export const formatInteger = (amount: number | bigint): string => String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/** A share from 0 to 1, as a percentage. */
+export const formatShare = (share: number, digits = 1): string => `${(100 * share).toFixed(digits)}%`;
+
 /** `1 kernel`, `2,048 kernels`. */
 export function count(amount: number | bigint, noun: string): string {
-  const digits = String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
-  return `${digits} ${noun}${Number(amount) === 1 ? "" : "s"}`;
+  return `${formatInteger(amount)} ${noun}${Number(amount) === 1 ? "" : "s"}`;
 }
 
 /** Lines up columns. `alignment` has an `l` or an `r` for each; the default is `l`. */

@@ -4,6 +4,7 @@ import type { DataType, ScalarName } from "../opencl/signature.js";
 import type { RunReport } from "../runtime/cpu/cpu-kernel.js";
 import { median } from "../support/statistics.js";
 import { count, formatSeconds, paint } from "../support/terminal.js";
+import { describeCode } from "./code-summary.js";
 import { type Comparison, compare } from "./subject/compare.js";
 import type { OpenLaunch } from "./subject/open.js";
 import { convert, SCALARS, type Scalar, type Scalars } from "./subject/scalars.js";
@@ -101,9 +102,9 @@ function summarise(launch: OpenLaunch, show: number): OutputSummary[] {
 }
 
 /** Launches until there is a steady time for the code that the kernel has now. */
-export async function timeLaunches(launch: OpenLaunch, signal?: AbortSignal): Promise<number[]> {
+export async function timeLaunches(launch: OpenLaunch, milliseconds: number, signal?: AbortSignal): Promise<number[]> {
   const times: number[] = [];
-  const deadline = performance.now() + TIMED_MILLISECONDS;
+  const deadline = performance.now() + milliseconds;
   while (times.length < LEAST_TIMED_LAUNCHES || performance.now() < deadline) {
     times.push((await launch.run(signal)).seconds);
   }
@@ -112,7 +113,7 @@ export async function timeLaunches(launch: OpenLaunch, signal?: AbortSignal): Pr
 
 export async function run(launch: OpenLaunch, { hot, show = 8, signal }: RunSettings = {}): Promise<RunResult> {
   const report = await (hot ? launch.runUntilHot(signal) : launch.run(signal));
-  const times = hot ? await timeLaunches(launch, signal) : [report.seconds];
+  const times = hot ? await timeLaunches(launch, TIMED_MILLISECONDS, signal) : [report.seconds];
   const { global } = launch.subject.range;
   const outputs = summarise(launch, show);
   return {
@@ -130,18 +131,13 @@ export async function run(launch: OpenLaunch, { hot, show = 8, signal }: RunSett
   };
 }
 
-export function describeBlock({ lanes, vectors, rows }: RunReport["block"]): string {
-  const repeats = [vectors > 1 && count(vectors, "vector"), rows > 1 && count(rows, "row")];
-  return [count(lanes, "lane"), ...repeats.filter(Boolean)].join(" × ");
-}
-
 export function describeTime({ kernel, global, seconds, launches, tier, block, threads }: RunResult): string {
   const items = count(
     global.reduce((total, size) => total * size),
     "work-item",
   );
   const which = launches > 1 ? `median of ${launches} launches` : "first launch";
-  const how = `${tier} code, ${describeBlock(block)}, ${count(threads, "thread")}`;
+  const how = `${describeCode({ tier, block })}, ${count(threads, "thread")}`;
   return `${kernel}: ${items} in ${paint("bold", formatSeconds(seconds))} (${which}; ${how})`;
 }
 

@@ -2,6 +2,7 @@
 import { hostCpu } from "../../llvm/machine.js";
 import type { KernelArtifact, KernelRequest, ProgramArtifact, ProgramRequest } from "../../opencl/artifact.js";
 import { contentKey } from "../../support/folders.js";
+import type { Plugin } from "../plugins.js";
 import { buildIdentity } from "./build-identity.js";
 import { type CacheOptions, readCache, writeCache } from "./disk-cache.js";
 import { findAbsentHeaders, headersAreCurrent, readsTheClock } from "./header-search.js";
@@ -47,6 +48,20 @@ export function startKernelBuild(
   const artifact = readCache<KernelArtifact>(cache, key);
   if (artifact) return ready(artifact);
   return submit({ task: "kernel", request }, priority, (made) => writeCache(cache, key, made));
+}
+
+interface TaskModule {
+  task(input: never, settings: { plugins: Plugin[] }): unknown;
+}
+
+/** Runs the function `task` of a tool's module in the compiler's process, where LLVM may crash. Nothing is cached. */
+export function runTask<Module extends TaskModule>(
+  module: URL,
+  input: Parameters<Module["task"]>[0],
+  plugins?: string[],
+): Promise<ReturnType<Module["task"]>> {
+  const pending = submit({ task: "tool", request: { module: module.href, input, plugins } }, "foreground", () => {});
+  return pending.promise() as Promise<ReturnType<Module["task"]>>;
 }
 
 export function buildKernel(request: KernelRequest, cache: CacheOptions): Promise<KernelArtifact> {

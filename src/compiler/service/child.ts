@@ -12,11 +12,12 @@ const TASKS: {
 } = {
   program: compileProgram,
   kernel: compileKernel,
+  tool: async ({ module, input }, settings) => (await import(module)).task(input, settings),
 };
 
 async function answer<Name extends TaskName>({ task, request }: Question<Name>) {
   try {
-    return { result: TASKS[task](request, { plugins: await loadPlugins(request.plugins) }) };
+    return { result: await TASKS[task](request, { plugins: await loadPlugins(request.plugins) }) };
   } catch (error) {
     if (error instanceof GlassclError) return { error: { name: error.name, message: error.message } };
     return { error: { name: "InternalError", message: String(error instanceof Error ? error.stack : error) } };

@@ -10,6 +10,8 @@ import { libc, SYSTEM } from "../../support/libc.js";
 export interface Tasks {
   program: { request: ProgramRequest; result: ProgramArtifact };
   kernel: { request: KernelRequest; result: KernelArtifact };
+  /** A tool's own use of the compiler: the function `task` of the module at a URL. */
+  tool: { request: { module: string; input: unknown; plugins?: string[] }; result: unknown };
 }
 
 export type TaskName = keyof Tasks;

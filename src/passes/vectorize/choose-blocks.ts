@@ -56,7 +56,7 @@ export function chooseBlocks(state: KernelState): void {
     state.remarks.push(refused);
     return;
   }
-  const plans = state.request.tier === "tuned" ? rank(state, subject, main, lanes) : [plain];
+  const plans = state.request.tier === "tuned" ? (asked(state, lanes) ?? rank(state, subject, main, lanes)) : [plain];
   const candidate = state.request.candidate ?? 0;
   const plan = plans[state.keepsVectors === undefined ? candidate : candidate % KEPT_CANDIDATES] ?? present(plans[0]);
   state.candidates =
@@ -141,6 +141,14 @@ function* enumerate(state: KernelState, widest: number, size: number): Generator
         }
     }
   }
+}
+
+/** The first plan with the block that the request names, however large its code would be. */
+function asked(state: KernelState, widest: number): Plan[] | undefined {
+  if (!state.request.block) return undefined;
+  const describe = ({ lanes, vectors, rows }: Block) => `${lanes}x${vectors}x${rows}`;
+  const plan = [...enumerate(state, widest, 0)].find(({ block }) => describe(block) === state.request.block);
+  return plan && [plan];
 }
 
 function rank(state: KernelState, subject: Subject, main: Body, widest: number): Plan[] {

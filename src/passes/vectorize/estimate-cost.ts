@@ -9,7 +9,7 @@ import { likelyStride } from "../../analysis/likely-strides.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { BARRIER, type Cpu } from "../kernel-state.js";
+import { BARRIER, type Cpu, PROBE } from "../kernel-state.js";
 import { partsOf } from "./widener.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
@@ -125,6 +125,7 @@ class Model {
     const { lanes, vectors, rows } = shapes.block;
     const code = ir.opcode(instruction);
     if (ir.calleeName(instruction) === BARRIER) return this.lockstep ? 0 : COST.barrier + 3 * vectors * rows;
+    if (ir.calleeName(instruction)?.startsWith(PROBE)) return 0;
     if (isPerItem(instruction)) return COST.serialLane * lanes * vectors * rows;
     if (code === "br")
       return shapes.isDivergentBranch(ir.blockOf(instruction)) ? COST.branch + vectors * rows : COST.scalar;

@@ -13,12 +13,13 @@ import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
-import { BARRIER, type Body, type KernelState } from "../kernel-state.js";
+import { BARRIER, type Body, type KernelState, PROBE } from "../kernel-state.js";
 import { addBodyFunction, inputOf, knownField } from "../workgroup/bodies.js";
 import { emitArithmetic, mayTrap, widensWhole } from "./emit-arithmetic.js";
 import { type BlockEmitter, ControlEmitter } from "./emit-control.js";
 import { hasVectorLayout, MemoryEmitter } from "./emit-memory.js";
 import { emitPerItem } from "./emit-per-item.js";
+import { emitProbe } from "./emit-probe.js";
 import { Mask } from "./mask.js";
 import { Sites } from "./sites.js";
 import { neededValues, shapesOf, survey } from "./survey.js";
@@ -139,7 +140,8 @@ class InstructionEmitter implements BlockEmitter {
         instruction,
         code === "fence" ? [] : ir.callArguments(instruction).map((pointer) => widener.scalar(pointer, 0)),
       );
-    } else if (this.#isSerial(instruction)) emitPerItem(widener, instruction, mask);
+    } else if (ir.calleeName(instruction)?.startsWith(PROBE)) emitProbe(widener, instruction, mask);
+    else if (this.#isSerial(instruction)) emitPerItem(widener, instruction, mask);
     else if (code === "load" || code === "store") {
       if (present(group).leader === instruction) this.memory.emit(present(group), mask);
     } else if (code === "alloca") {

@@ -123,8 +123,8 @@ export class CpuKernel {
   #request(launch: Launch, tier: Tier, stated: Fact[]): KernelRequest {
     const facts: LaunchFacts = { compact: false };
     for (const fact of [this.#basicFact, ...stated]) fact.state(facts, launch);
-    const { cpu, verify, plugin: plugins } = this.options;
-    return { bitcode: this.bitcode, kernel: this.signature, tier, facts, cpu, verify, plugins };
+    const { cpu, verify, debug, block, plugin: plugins } = this.options;
+    return { bitcode: this.bitcode, kernel: this.signature, tier, facts, cpu, verify, debug, block, plugins };
   }
 
   #findDirect(launch: Launch): Direct {

@@ -18,6 +18,8 @@ export interface Page {
   /** Left to right. A column shows one of its listings at a time, at first the first, and a listing is in one column. */
   columns: number[][];
   links: Link[];
+  /** The line that is selected at first. */
+  start?: [listing: number, line: number];
 }
 
 export interface Listing {
@@ -29,6 +31,17 @@ export interface Listing {
   /** From 0 to 1 for each line, drawn as a bar behind its number. */
   heat?: number[];
   tones?: (Tone | null)[];
+  /** Draws each line as a node, with its margin beneath its text. */
+  graph?: Graph;
+}
+
+/** In pixels, from `layoutGraph`. */
+export interface Graph {
+  width: number;
+  height: number;
+  nodes: [x: number, y: number][];
+  /** Between lines, counted from 0. `path` is in SVG's syntax. */
+  edges: { from: number; to: number; path: string }[];
 }
 
 export type Tone = "good" | "warning" | "bad" | "muted";
@@ -68,7 +81,7 @@ export function spansOf(listing: number, lines: number[]): Span[] {
 const readAsset = (name: string) => readFileSync(join(PACKAGE_ROOT, "src/tools/page/browser", name), "utf8");
 
 /** The modules share one script element, so the imports between them are dropped. */
-const MODULES = ["element.js", "highlight.js", "column.js", "viewer.js"];
+const MODULES = ["element.js", "highlight.js", "graph.js", "column.js", "viewer.js"];
 
 export function renderPage(page: Page): string {
   const script = MODULES.map((name) => readAsset(name).replace(/^import .*\n/gm, "")).join("\n");

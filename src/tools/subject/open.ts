@@ -1,15 +1,20 @@
 /** The one way from what a user names to a launch that is ready to run. Every tool goes through it. */
 import { extname } from "node:path";
+import { isAnyArrayBuffer } from "node:util/types";
 import { isProgramBinary } from "../../compiler/service/program-binary.js";
-import type { Arguments } from "../../runtime/arguments.js";
+import type { Parameter } from "../../opencl/signature.js";
+import type { Argument, Arguments } from "../../runtime/arguments.js";
 import type { RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import type { Range } from "../../runtime/geometry.js";
 import type { Kernel } from "../../runtime/kernel.js";
 import { compile, loadProgram, type Program } from "../../runtime/program.js";
 import { InputError } from "../../support/errors.js";
 import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
 import { type Options, resolveOptions } from "../../support/options.js";
+import { DEFAULT_TOLERANCE } from "./compare.js";
 import { readLaunchFile, readSourceFile } from "./launch-file.js";
 import { PipeBinding } from "./pipe-binding.js";
+import { Scalars } from "./scalars.js";
 import { readSimFile } from "./sim-file.js";
 import type { Binding, BufferBinding, LaunchFlags, Subject } from "./subject.js";
 
@@ -69,7 +74,7 @@ export class OpenLaunch {
     }
     const valueFor = (binding: Binding) => {
       if (binding.kind !== "buffer") return binding.value;
-      const data = binding.contents.bytes.buffer;
+      const data = binding.given ?? binding.contents.bytes.buffer;
       return this.#pipes.get(binding)?.pipe ?? (binding.image ? { ...binding.image, data } : data);
     };
     this.args = Object.fromEntries(this.bindings.map((binding) => [binding.name, valueFor(binding)])) as Arguments;
@@ -82,8 +87,18 @@ export class OpenLaunch {
     return marked.length > 0 ? marked : this.written;
   }
 
-  /** Each launch starts from the same inputs, and so gives the same results. */
   run(signal?: AbortSignal, kernel = this.kernel): Promise<RunReport> {
+    this.#reset();
+    return kernel.run(this.subject.range, this.args, { signal });
+  }
+
+  runSync(): RunReport {
+    this.#reset();
+    return this.kernel.runSync(this.subject.range, this.args);
+  }
+
+  /** Each launch starts from the same inputs, and so gives the same results. */
+  #reset(): void {
     for (const [buffer, input] of this.#inputs ?? []) buffer.set(input);
     for (const pipe of this.#pipes.values()) pipe.reset();
     this.program.print = this.#inputs ? () => {} : this.print;
@@ -92,7 +107,6 @@ export class OpenLaunch {
       new Uint8Array(this.program.variables ?? new ArrayBuffer(0)),
     ];
     this.#inputs ??= memory.map((bytes) => [bytes, bytes.slice()]);
-    return kernel.run(this.subject.range, this.args, { signal });
   }
 
   /** Launches until the kernel has the code that it would keep in a long-running program. */
@@ -109,4 +123,30 @@ export class OpenLaunch {
 export async function openLaunch(path: string, flags: LaunchFlags = {}, options: Options = {}): Promise<OpenLaunch> {
   const subject = readSubject(path, flags);
   return new OpenLaunch(subject, await openProgram(subject.source, options, subject.options));
+}
+
+function bindValue(parameter: Parameter | undefined, name: string, value: Argument): Binding {
+  const isMemory = ArrayBuffer.isView(value) || isAnyArrayBuffer(value);
+  if (parameter?.kind !== "buffer" || parameter.pipe || !isMemory) return { kind: "other", name, value };
+  const bytes = ArrayBuffer.isView(value)
+    ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+    : new Uint8Array(value);
+  return { kind: "buffer", name, contents: new Scalars(parameter.element, bytes), isOutput: false, given: value };
+}
+
+/**
+ * A launch as the library's `run` takes it, for a tool. However often the tool launches it, its arrays end as after
+ * one launch. Images and pipes are not put back between launches.
+ */
+export function launchOf(program: Program, kernel: string | undefined, range: Range, args: Arguments): OpenLaunch {
+  const bind: Subject["bind"] = ({ parameters }) =>
+    Object.entries(args).map(([name, value]) =>
+      bindValue(
+        parameters.find((known) => known.name === name),
+        name,
+        value,
+      ),
+    );
+  const { file: source, options } = program.request;
+  return new OpenLaunch({ source, kernel, options, range, tolerance: DEFAULT_TOLERANCE, bind }, program);
 }

@@ -10,6 +10,8 @@ export interface BufferBinding {
   name: string;
   contents: Scalars;
   isOutput: boolean;
+  /** The caller's own array, of which `contents` is a view. */
+  given?: ArrayBufferView | ArrayBufferLike;
   expected?: Scalars;
   /** Present if the buffer holds an image's pixels. */
   image?: ImageLayout;

@@ -1,5 +1,6 @@
 /** One column: a choice of listings, a search box, and the lines in view, which are the only ones in the document. */
 import { element } from "./element.js";
+import { drawGraph } from "./graph.js";
 import { highlight } from "./highlight.js";
 
 /** @typedef {import("../page.js").Listing} Listing */
@@ -21,6 +22,7 @@ export class Column {
   /** @param {Listing[]} listings @param {number[]} own @param {(listing: number, line: number) => void} select */
   constructor(listings, own, select) {
     this.listings = listings;
+    this.select = select;
     this.own = own;
     this.shown = own[0] ?? 0;
     this.chooser = element("select", { ariaLabel: "Listing", disabled: own.length === 1 });
@@ -48,7 +50,7 @@ export class Column {
     this.rows.onclick = ({ clientY }) => {
       const line = Math.floor((clientY - this.sheet.getBoundingClientRect().top) / ROW_HEIGHT) + 1;
       // The end of a drag that selects text is no click on a line.
-      if (getSelection()?.isCollapsed) select(this.shown, line);
+      if (!this.listing.graph && getSelection()?.isCollapsed) select(this.shown, line);
     };
     this.scroller.onkeydown = (event) => {
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -88,9 +90,9 @@ export class Column {
     this.show(id);
     this.cursor = line;
     const { scrollTop, clientHeight } = this.scroller;
-    const top = (line - 1) * ROW_HEIGHT;
-    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight)
-      this.scroller.scrollTop = top - clientHeight / 3;
+    const node = this.listing.graph?.nodes[line - 1];
+    const [top, height] = node ? [node[1], 3 * ROW_HEIGHT] : [(line - 1) * ROW_HEIGHT, ROW_HEIGHT];
+    if (top < scrollTop || top + height > scrollTop + clientHeight) this.scroller.scrollTop = top - clientHeight / 3;
     this.draw();
   }
 
@@ -136,9 +138,12 @@ export class Column {
   }
 
   refresh() {
-    const { lines, margin = [], heat = [] } = this.listing;
+    const { lines, margin = [], heat = [], graph } = this.listing;
     const widest = (/** @type {string[]} */ texts) => texts.reduce((most, { length }) => Math.max(most, length), 0);
-    this.sheet.style.height = `${lines.length * ROW_HEIGHT}px`;
+    const sheetHeight = graph?.height ?? lines.length * ROW_HEIGHT;
+    this.sheet.classList.toggle("graph", graph !== undefined);
+    this.sheet.style.width = graph ? `${graph.width}px` : "";
+    this.sheet.style.height = `${sheetHeight}px`;
     this.sheet.style.setProperty("--numbers", `${String(lines.length).length}ch`);
     this.sheet.style.setProperty("--margin", `${widest(margin)}ch`);
     for (const option of this.chooser.options) {
@@ -157,7 +162,7 @@ export class Column {
     pen.fillStyle = getComputedStyle(this.overview).color;
     const shades = new Float32Array(height);
     for (const index of lines.keys()) {
-      const y = Math.floor((index / lines.length) * height);
+      const y = Math.floor(((graph?.nodes[index]?.[1] ?? index * ROW_HEIGHT) / sheetHeight) * height);
       shades[y] = Math.max(shades[y] ?? 0, lit > 0 ? (marks[index + 1] ?? 0) ** 2 / 4 : (heat[index] ?? 0));
     }
     for (const [y, shade] of shades.entries()) {
@@ -169,22 +174,37 @@ export class Column {
 
   draw() {
     const { scrollTop, clientHeight } = this.scroller;
+    const { graph } = this.listing;
+    if (graph) {
+      const spare = SPARE_ROWS * ROW_HEIGHT;
+      const view = /** @type {[number, number]} */ ([scrollTop - spare, scrollTop + clientHeight + spare]);
+      const select = (/** @type {number} */ line) => this.select(this.shown, line);
+      this.rows.style.top = "0";
+      this.rows.replaceChildren(...drawGraph(this.listing, graph, view, (line) => this.classesOf(line), select));
+      return;
+    }
     const first = Math.max(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
     const lines = this.listing.lines.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
     this.rows.style.top = `${first * ROW_HEIGHT}px`;
     this.rows.replaceChildren(...lines.map((text, offset) => this.drawRow(text, first + offset + 1)));
   }
 
-  /** @param {string} text @param {number} line */
-  drawRow(text, line) {
-    const { language, margin, heat, tones } = this.listing;
+  /** @param {number} line */
+  classesOf(line) {
+    const { tones } = this.listing;
     const isSelected = this.selected?.listing === this.shown && this.selected.line === line;
     const mark = MARKS[this.marks.get(this.shown)?.[line] ?? 0];
     const classes = ["row", mark, tones?.[line - 1], isSelected && "selected", line === this.cursor && "cursor"];
+    return classes.filter(Boolean).join(" ");
+  }
+
+  /** @param {string} text @param {number} line */
+  drawRow(text, line) {
+    const { language, margin, heat } = this.listing;
     const note = margin && element("span", { className: "margin" }, margin[line - 1]);
     const gutter = element("span", { className: "gutter" }, note, element("span", { className: "line" }, String(line)));
     gutter.style.setProperty("--heat", `${100 * (heat?.[line - 1] ?? 0)}%`);
     const code = element("code", {}, ...highlight(text, language));
-    return element("div", { className: classes.filter(Boolean).join(" ") }, gutter, code);
+    return element("div", { className: this.classesOf(line) }, gutter, code);
   }
 }

@@ -55,7 +55,7 @@ function select(listing, line) {
 }
 
 function selectFromAddress() {
-  const [listing = -1, line = 0] = location.hash.slice(1).split(":").map(Number);
+  const [listing = -1, line = 0] = location.hash ? location.hash.slice(1).split(":").map(Number) : (page.start ?? []);
   if (page.listings[listing]?.lines[line - 1] === undefined) return;
   columnOf(listing)?.reveal(listing, line);
   select(listing, line);

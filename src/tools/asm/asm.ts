@@ -1,0 +1,72 @@
+/** The machine code that runs, beside its source. It is never generated again: these are the JIT's own bytes. */
+import { parse } from "node:path";
+import { runTask } from "../../compiler/service/build.js";
+import { dumpObject } from "../../runtime/cpu/observers.js";
+import { within } from "../../support/errors.js";
+import { readBytes } from "../../support/files.js";
+import { type Options, resolveOptions } from "../../support/options.js";
+import { sum } from "../../support/statistics.js";
+import { count, paint } from "../../support/terminal.js";
+import { type CodeSummary, describeCode, summariseCode } from "../code-summary.js";
+import { lineKey, type Sources } from "../sources.js";
+import type { OpenLaunch } from "../subject/open.js";
+import { disassemble, type MachineFunction, type Syntax } from "./disassemble.js";
+
+export interface Assembly {
+  /** Absent for a file's code. */
+  code?: CodeSummary;
+  functions: MachineFunction[];
+}
+
+export interface AsmSettings {
+  syntax?: Syntax;
+  signal?: AbortSignal;
+}
+
+/** Launches until the kernel is hot, and disassembles the code that it then has. */
+export async function asm(launch: OpenLaunch, { syntax, signal }: AsmSettings = {}): Promise<Assembly> {
+  const report = await launch.runUntilHot(signal);
+  return { code: summariseCode(report), functions: disassemble(report.object, syntax) };
+}
+
+export function asmOfObject(path: string, { syntax }: AsmSettings = {}): Assembly {
+  const object = readBytes(path);
+  return { functions: within(path, () => disassemble(object, syntax)) };
+}
+
+/** Passes a `.ll` or `.bc` module from any front end through the JIT, without running it. */
+export async function asmOfModule(
+  path: string,
+  { syntax, optimise = false }: AsmSettings & { optimise?: boolean } = {},
+  given: Options = {},
+): Promise<Assembly> {
+  const { cpu, dumpObjects } = resolveOptions(given);
+  const task = new URL("jit-module.js", import.meta.url);
+  const input = { path, module: readBytes(path), cpu, optimise };
+  const object = await runTask<typeof import("./jit-module.js")>(task, input);
+  if (dumpObjects) dumpObject(dumpObjects, parse(path).name, object);
+  return { functions: disassemble(object, syntax) };
+}
+
+function describeFunction({ name, instructions }: MachineFunction, sources: Sources): string[] {
+  const lines = ["", paint("bold", `${name}:`)];
+  let shown = "";
+  for (const { offset, text, label, location } of instructions) {
+    if (label) lines.push(paint("yellow", `${label}:`));
+    if (location && (label || lineKey(location) !== shown)) {
+      shown = lineKey(location);
+      const place = `${parse(location.file).base}:${location.line}`;
+      lines.push(paint("cyan", `; ${place}  ${sources.textOf(location).trim()}`.trimEnd()));
+    }
+    lines.push(`${paint("dim", offset.toString(16).padStart(7))}  ${text}`);
+  }
+  return lines;
+}
+
+export function describeAssembly({ code, functions }: Assembly, sources: Sources): string {
+  const instructions = functions.flatMap((func) => func.instructions);
+  const bytes = sum(instructions.map(({ size }) => size));
+  const size = `${count(instructions.length, "instruction")}, ${count(bytes, "byte")}`;
+  const heading = code ? `; ${code.kernel}: ${describeCode(code)}; ${size}` : `; ${size}`;
+  return [heading, ...functions.flatMap((func) => describeFunction(func, sources))].join("\n");
+}

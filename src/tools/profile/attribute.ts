@@ -1,0 +1,137 @@
+/** Charges samples of machine code, and counts of basic blocks, to the source's blocks and lines. */
+import { normalize } from "node:path";
+import type { SourceLocation } from "../../opencl/signature.js";
+import { present } from "../../support/errors.js";
+import { sum } from "../../support/statistics.js";
+import type { MachineInstruction } from "../asm/disassemble.js";
+import { lineKey, type SourceLine } from "../sources.js";
+import type { BlockCount } from "./recorder.js";
+import type { SourceBlock } from "./source-blocks.js";
+
+export interface Measures {
+  /** In work-items. */
+  executions: number;
+  /** Of the kernel's time, from 0 to 1. */
+  share: number;
+  seconds: number;
+  /** The share of lanes that were active, from 0 to 1. Absent for what never ran. */
+  laneUse?: number;
+}
+
+export type LineProfile = SourceLine & Measures;
+
+export interface BlockProfile extends Measures, Pick<SourceBlock, "id" | "function" | "name" | "successors"> {
+  lines: SourceLine[];
+}
+
+export interface InstructionProfile extends MachineInstruction {
+  share: number;
+  /** Whether `location` is a neighbour's, because LLVM left the instruction on no line. */
+  isBorrowed: boolean;
+}
+
+/**
+ * A timer's interrupt waits for the instruction that is holding the processor up, so a sample names the one after it.
+ * After a label, the one before is not known.
+ */
+export function chargeInstructions(code: MachineInstruction[], hits: Uint32Array): InstructionProfile[] {
+  const total = sum(hits) || 1;
+  const charged = code.map((instruction) => ({ ...instruction, share: 0, isBorrowed: !instruction.location }));
+  for (const [index, instruction] of charged.entries()) {
+    const culprit = (instruction.label ? undefined : charged[index - 1]) ?? instruction;
+    culprit.share += (hits[instruction.offset] ?? 0) / total;
+  }
+  // The nearest location before it in its basic block, or else the nearest after it.
+  for (const [index, instruction] of charged.entries()) {
+    if (!instruction.label) instruction.location ??= charged[index - 1]?.location;
+  }
+  for (let index = charged.length - 2; index >= 0; index--) {
+    present(charged[index]).location ??= charged[index + 1]?.location;
+  }
+  return charged;
+}
+
+const columnKey = (location: SourceLocation) => `${lineKey(location)}:${location.column}`;
+
+type CountedBlock = SourceBlock & BlockCount & { share: number };
+
+/** How many instructions each block has at some place. */
+type Presence = Map<CountedBlock, number>;
+
+/** A closing jump counts only where there is nothing else. */
+function blocksByPlace(blocks: CountedBlock[], keyOf: (location: SourceLocation) => string) {
+  const places = new Map<string, { location: SourceLocation; blocks: Presence }>();
+  const add = (location: SourceLocation, block: CountedBlock) => {
+    const place = places.get(keyOf(location)) ?? { location, blocks: new Map() };
+    places.set(keyOf(location), place);
+    place.blocks.set(block, (place.blocks.get(block) ?? 0) + 1);
+  };
+  for (const block of blocks) for (const location of block.locations) add(location, block);
+  const jumps = blocks.filter(({ jump }) => jump && !places.has(keyOf(jump)));
+  for (const block of jumps) add(present(block.jump), block);
+  return places;
+}
+
+const busiest = (blocks: CountedBlock[]) => blocks.reduce((a, b) => (b.executions > a.executions ? b : a));
+
+/** A line runs as often as its busiest block. A macro may put several functions on one line, and those add up. */
+function executionsOf(presence: Presence): number {
+  const blocks = [...presence.keys()];
+  const functions = [...new Set(blocks.map((block) => block.function))];
+  return sum(functions.map((name) => busiest(blocks.filter((block) => block.function === name)).executions));
+}
+
+/** Over each run of each instruction. */
+function laneUseOf(presence: Presence): number | undefined {
+  const total = (key: keyof BlockCount) => sum([...presence].map(([block, instructions]) => block[key] * instructions));
+  return total("lanes") > 0 ? total("executions") / total("lanes") : undefined;
+}
+
+export function chargeSource(
+  survey: SourceBlock[],
+  counts: BlockCount[],
+  instructions: InstructionProfile[],
+  seconds: number,
+): { blocks: BlockProfile[]; lines: LineProfile[] } {
+  const blocks = survey
+    .map((block) => ({ ...block, ...present(counts[block.id]), share: 0 }))
+    .filter(({ isReachable, executions }) => isReachable || executions > 0);
+  const [byLine, byColumn] = [blocksByPlace(blocks, lineKey), blocksByPlace(blocks, columnKey)];
+
+  const lineShares = new Map<string, number>();
+  for (const { location, share } of instructions) {
+    if (!location || share === 0) continue;
+    const key = lineKey(location);
+    lineShares.set(key, (lineShares.get(key) ?? 0) + share);
+    // A line that has only a scope's clean-up can still have machine code.
+    if (!byLine.has(key)) byLine.set(key, { location, blocks: new Map() });
+    const candidates = (byColumn.get(columnKey(location)) ?? present(byLine.get(key))).blocks;
+    if (candidates.size > 0) busiest([...candidates.keys()]).share += share;
+  }
+
+  const measures = (presence: Presence, share: number): Measures => ({
+    executions: executionsOf(presence),
+    share: Math.min(share, 1),
+    seconds: share * seconds,
+    laneUse: laneUseOf(presence),
+  });
+  const linesOf = new Map(blocks.map((block): [CountedBlock, SourceLine[]] => [block, []]));
+  const lines = [...byLine]
+    .map(([key, { location, blocks: own }]) => ({ key, file: normalize(location.file), line: location.line, own }))
+    .sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
+    .map(({ key, file, line, own }) => {
+      for (const block of own.keys()) linesOf.get(block)?.push({ file, line });
+      return { file, line, ...measures(own, lineShares.get(key) ?? 0) };
+    });
+  return {
+    lines,
+    blocks: [...linesOf].map(([block, own]) => ({
+      id: block.id,
+      function: block.function,
+      name: block.name,
+      lines: own,
+      successors: block.successors,
+      ...measures(new Map([[block, 1]]), block.share),
+    })),
+  };
+}
