@@ -1,20 +1,23 @@
 /** Atomics whose outcome does not depend on their order: each counter sees only operations that commute. */
 import { code, type Node, type Part, statement } from "../tree.js";
-import { observe, outputOf, ownIndex } from "./buffers.js";
+import { addOutput, observe, outputOf, ownIndex } from "./buffers.js";
 import { times } from "./dice.js";
 import { inKernel, pickLevel, type Scope, VARYING } from "./draft.js";
 import { condition, expression } from "./expressions.js";
 import { fill, readBack, sharedMemory, wholeGroup } from "./groups.js";
 import { subscript } from "./indices.js";
-import { INT, type Type, UINT } from "./types.js";
+import { INT, type Type, typeOf, UINT } from "./types.js";
 
 const COMMUTING = [["add", "sub", "inc", "dec"], ["add"], ["inc"], ["min"], ["max"], ["and"], ["or"], ["xor"]];
+const COUNTERS = [INT, INT, UINT, UINT, typeOf("ulong")];
 const LENGTHS = [1, 2, 5, 16, 64, 256];
+
+const prefixOf = ({ bits }: Type) => (bits === 64 ? "atom" : "atomic");
 
 function atomic(scope: Scope, operation: string, target: Part, type: Type): Node {
   const isUnary = operation === "inc" || operation === "dec";
   const operand = isUnary ? "" : code`, ${expression(scope, type, pickLevel(scope), 1)}`;
-  return code`atomic_${operation}(&${target}${operand})`;
+  return code`${prefixOf(type)}_${operation}(&${target}${operand})`;
 }
 
 /** Updates of counters, on which work-items collide. */
@@ -26,27 +29,37 @@ function updates(scope: Scope, at: (index: Part) => Node, type: Type, length: nu
   // Which work-item draws which ticket is open, but every ticket is drawn once.
   const ticket = () => {
     const total = outputOf(scope, UINT, 1);
-    return code`atomic_add(${total}, rotate((uint)atomic_inc(&${target()}) * 2654435761u, 7u));`;
+    return code`atomic_add(${total}, rotate((uint)${atomic(scope, "inc", target(), type)} * 2654435761u, 7u));`;
   };
   const retried = () => {
     const [old, seen] = [draft.name("old"), draft.name("seen")];
     const added = code`${old} ^ ${expression(scope, type, VARYING, 0)}`;
     return code`for (${type.name} ${old} = 0, ${seen};; ${old} = ${seen}) {
-      ${seen} = atomic_cmpxchg(&${target()}, ${old}, ${added});
+      ${seen} = ${prefixOf(type)}_cmpxchg(&${target()}, ${old}, ${added});
       if (${seen} == ${old}) break;
     }`;
   };
-  const update = dice.pick([commuting, commuting, commuting, ticket, retried]);
+  const update = dice.chance(0.85) ? dice.pick([commuting, commuting, commuting, commuting, ticket]) : retried;
   const made = times(dice.between(1, 2), () =>
     statement(dice.chance(0.4) ? code`if ${condition(scope, pickLevel(scope))} {\n${update()}\n}` : update()),
   );
   return code`${made}`;
 }
 
+/** A spin lock, which work-items that ran in step would wait on for ever. */
+function locked(scope: Scope): Node {
+  const [lock, total] = [addOutput(scope, "int", { length: 1 }), outputOf(scope, UINT, 1)];
+  return statement(code`while (atomic_cmpxchg(${lock}, 0, 1) != 0);
+    *(volatile global uint*)${total} += ${expression(scope, UINT, VARYING, 0)};
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_xchg(${lock}, 0);`);
+}
+
 export function globalAtomics(scope: Scope): Node | undefined {
   if (!inKernel(scope)) return undefined;
   const { dice } = scope;
-  const type = dice.pick([INT, UINT]);
+  const type = dice.pick(COUNTERS);
+  if (!scope.draft.traits.portable && scope.repeats === 1 && dice.chance(0.08)) return locked(scope);
   if (dice.chance(0.8)) {
     const length = dice.pick(LENGTHS);
     const name = outputOf(scope, type, length);
@@ -63,7 +76,7 @@ export function globalAtomics(scope: Scope): Node | undefined {
 export function groupAtomics(scope: Scope): Node | undefined {
   const group = wholeGroup(scope);
   if (!group) return undefined;
-  const [type, length] = [scope.dice.pick([INT, UINT]), scope.dice.pick(LENGTHS)];
+  const [type, length] = [scope.dice.pick(COUNTERS), scope.dice.pick(LENGTHS)];
   const shared = sharedMemory(scope, group, type, length);
   const cleared = fill(scope, group, shared, length, () => scope.dice.pick([0, 0, 1000]));
   const counted = updates(scope, shared.at, type, length);

@@ -4,8 +4,9 @@
  */
 import type { BufferSpec } from "../../subject/launch-schema.js";
 import { code, type Node, type Part, statement } from "../tree.js";
+import { times } from "./dice.js";
 import { inKernel, type Place, pickType, type Scope, VARYING } from "./draft.js";
-import { bitsOf, expression, helper } from "./expressions.js";
+import { bitsOf, condition, expression, helper } from "./expressions.js";
 import { apply, constant, extentOf, fromZero, type Index, indexBelow, rowMajor, shrinkable, size } from "./indices.js";
 import { randomRange, type Type, typeOf, unsignedOf } from "./types.js";
 
@@ -13,6 +14,11 @@ const MOST_INPUTS = 6;
 
 /** The least that an OpenCL device must offer for a `constant` buffer is 64 KiB. */
 const MOST_CONSTANT_ELEMENTS = 256;
+
+export function newInput({ dice, draft }: Scope, type: Type, buffer: BufferSpec): string {
+  buffer.random = randomRange(dice, type);
+  return draft.addParameter("in", { type: `global const ${type.name}*`, buffer });
+}
 
 function inputOf({ dice, draft }: Scope, type: Type, length: number): string {
   const fitting = draft.inputs.filter((input) => input.type.name === type.name);
@@ -34,11 +40,25 @@ function inputOf({ dice, draft }: Scope, type: Type, length: number): string {
 export function readInput(scope: Scope, type: Type, index: Index): Node {
   const { lanes, scalar } = type;
   const [at, length] = [shrinkable(index), index.high + 1];
+  if (scope.dice.chance(0.03)) {
+    const [first = "", second = ""] = times(2, () => newInput(scope, type, { length }));
+    return code`(${condition(scope, index.level, 0)} ? ${first} : ${second})[${at}]`;
+  }
   if (lanes === 1 || scope.dice.chance(0.7)) return code`${inputOf(scope, type, length)}[${at}]`;
   return scope.dice.oneOf(
     () => code`vload${lanes}(${at}, ${inputOf(scope, typeOf(scalar), length * lanes)})`,
     () => code`vload${lanes}(0, ${inputOf(scope, typeOf(scalar), index.high + lanes)} + ${at})`,
   );
+}
+
+/** Reads of one new input, which grows to hold them all. */
+export function reader(scope: Scope, type: Type): (index: Index) => Node {
+  const buffer = { length: 1 };
+  const name = newInput(scope, type, buffer);
+  return (index) => {
+    buffer.length = Math.max(buffer.length, index.high + 1);
+    return code`${name}[${shrinkable(index)}]`;
+  };
 }
 
 export function addOutput({ draft }: Scope, element: string, buffer: BufferSpec): string {

@@ -95,10 +95,22 @@ export function expression(scope: Scope, type: Type, level: Level, depth = scope
     const lanes = times(type.lanes, () => expression(scope, typeOf(type.scalar), level, 0));
     return code`(${type.name})(${joined(lanes)})`;
   };
+  const reinterpreted = () => {
+    const narrower = typeOf(type.bits === 64 ? "uint" : "uchar", type.lanes * (type.bits === 64 ? 2 : type.bits / 8));
+    const from = type.bits > 8 ? narrower : typeOf(type.lanes === 2 ? "ushort" : "uint", Math.ceil(type.lanes / 4));
+    return code`as_${type.name}(${expression(scope, from, level, depth - 1)})`;
+  };
+  const canReinterpret = type.lanes !== 3 && type.bits * type.lanes > 8 && type.bits * type.lanes <= 128;
   let text: Part;
   if (depth <= 0) text = leaf(scope, type, level);
   else if (dice.chance(0.85)) text = operation(scope, type, level, depth);
-  else text = dice.oneOf(converted, type.lanes > 1 && type.lanes <= 4 && assembled);
+  else
+    text = dice.oneOf(
+      converted,
+      converted,
+      canReinterpret && reinterpreted,
+      type.lanes > 1 && type.lanes <= 4 && assembled,
+    );
   return { parts: [text], valueType: type.name, simpler: [[`(${type.name})0`], [`(${type.name})1`]] };
 }
 

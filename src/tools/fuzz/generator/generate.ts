@@ -7,8 +7,8 @@ import { output, store } from "./buffers.js";
 import { branch, choice, guard, jump, loop, narrowed, tangle, untaken, wrappingGuard } from "./control.js";
 import { Dice, times } from "./dice.js";
 import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from "./draft.js";
-import { barrier, exchange, tile } from "./groups.js";
-import { product, stencil, sweep } from "./idioms.js";
+import { barrier, exchange, pingPong, tile } from "./groups.js";
+import { product, records, stencil, sweep } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
 import { chooseSizes, declareIds, itemsIn, type Sizes } from "./ranges.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
@@ -33,8 +33,8 @@ const MOST_WORK = 400_000;
 const ALWAYS = [variable, variable, assignment, assignment, assignment, observation];
 const CONTROL = [branch, branch, loop, loop, loop, jump, jump, jump, choice, tangle, guard, wrappingGuard, untaken];
 const DATA = [array, array, union, table, pointer, call, struct, output, output, globalAtomics];
-const IDIOMS = [stencil, stencil, product, product, sweep, output];
-const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, groupAtomics];
+const IDIOMS = [stencil, stencil, product, product, records, records, sweep, output];
+const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {
   const floats = portable ? [] : (["float", "float", "float", "float", "float", "double", "double", "half"] as const);
@@ -105,7 +105,10 @@ export function generate(seed: number, portable = false): Generated {
 
   const some = <T>(kinds: T[], share: number) => kinds.filter(() => dice.chance(share));
   const kinds = plain
-    ? [...(barriers ? [exchange, exchange, tile, groupAtomics] : IDIOMS), ...some([loop, guard, table, struct], 0.15)]
+    ? [
+        ...(barriers ? [exchange, exchange, exchange, tile, pingPong, groupAtomics] : IDIOMS),
+        ...some([loop, guard, table, struct], 0.15),
+      ]
     : [...ALWAYS, ...some(CONTROL, 0.7), ...some(DATA, 0.4), ...some(IDIOMS, 0.1), ...(barriers ? TOGETHER : [])];
   const traits: Traits = {
     portable,

@@ -7,7 +7,7 @@ import { block } from "./block.js";
 import { observe, outputOf, readInput } from "./buffers.js";
 import { GROUP_UNIFORM, type Group, type Place, pickLevel, pickType, type Scope, VARYING } from "./draft.js";
 import { expression } from "./expressions.js";
-import { anyIndex, apply, constant, extentOf, type Index, rowMajor, size, subscript } from "./indices.js";
+import { anyIndex, apply, atBorder, constant, extentOf, type Index, rowMajor, size, subscript } from "./indices.js";
 import { type Type, wrappingOf } from "./types.js";
 
 export interface Shared {
@@ -182,4 +182,25 @@ export function tile(scope: Scope): Node | undefined {
       ${use}
       ${wait}
     }${observe(scope, sum, type)}`);
+}
+
+/** Steps that read one local array and write the other, through pointers that change places. */
+export function pingPong(scope: Scope): Node | undefined {
+  const group = wholeGroup(scope);
+  if (!group) return undefined;
+  const { dice, draft } = scope;
+  const type = wrappingOf(pickType(scope));
+  const [both, from, to, turn] = [draft.name("shared"), draft.name("from"), draft.name("to"), draft.name("turn")];
+  draft.kernelScope.set(both, code`local ${type.name} ${both}[2][${group.size}];`);
+  const [item, pointer, wait] = [group.item.text, `local ${type.name}*`, "barrier(CLK_LOCAL_MEM_FENCE);"];
+  const neighbour = () => atBorder(scope, apply(group.item, "+", size(scope, dice.between(-2, 2))), group.size).text;
+  return statement(code`${pointer} ${from} = ${both}[0];
+    ${pointer} ${to} = ${both}[1];
+    ${from}[${item}] = ${expression(scope, type, VARYING)};
+    ${wait}
+    for (int ${turn} = 0; ${turn} < ${size(scope, dice.between(1, 5)).text}; ${turn}++) {
+      ${to}[${item}] = ${from}[${neighbour()}] + ${from}[${dice.chance(0.6) ? neighbour() : subscript(scope, VARYING, group.size)}];
+      ${wait}
+      ${pointer} old = ${from}; ${from} = ${to}; ${to} = old;
+    }${observe(scope, code`${from}[${item}]`, type)}`);
 }

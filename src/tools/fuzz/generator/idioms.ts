@@ -1,9 +1,9 @@
-/** The shapes of everyday kernels, for which the compiler has special treatment: stencils, products and sweeps. */
+/** The shapes of everyday kernels, for which the compiler has special treatment: stencils, products and so on. */
 import { code, joined, type Node, type Part, statement } from "../tree.js";
-import { observe, outputOf, ownPlaces, readInput } from "./buffers.js";
+import { newInput, observe, outputOf, ownIndex, ownPlaces, reader, readInput } from "./buffers.js";
 import { times } from "./dice.js";
 import { inKernel, pickType, type Scope, turnsWithin, UNIFORM, VARYING } from "./draft.js";
-import { convert, expression } from "./expressions.js";
+import { condition, convert, expression } from "./expressions.js";
 import { apply, atBorder, compare, constant, extentOf, fromZero, type Index, rowMajor, size } from "./indices.js";
 import { type Type, typeOf, wrappingOf } from "./types.js";
 
@@ -45,6 +45,7 @@ export function stencil(scope: Scope): Node | undefined {
   const [width, height] = [x.high + 1, y.high + 1];
   const stored = pickType(scope);
   const type = wrappingOf(dice.chance(0.7) ? stored : typeOf(pickType(scope).scalar, stored.lanes));
+  const image = reader(scope, stored);
   const radius = dice.between(1, height > 1 ? 2 : 5);
   const border = dice.pick(["held", "held", "held", "skipped", "interior", "padded"]);
   const pitch = size(scope, border === "padded" ? width + 2 * radius : width);
@@ -55,7 +56,7 @@ export function stencil(scope: Scope): Node | undefined {
       if (border === "held") return atBorder(scope, index, length);
       return border === "padded" ? apply(index, "+", constant(radius)) : { ...index, low: 0, high: length - 1 };
     };
-    const pixel = readInput(scope, stored, rowMajor(inside(row, height), pitch, inside(column, width)));
+    const pixel = image(rowMajor(inside(row, height), pitch, inside(column, width)));
     const addition = add(code`${convert(scope, pixel, stored, type)} * ${weight}`);
     if (border !== "skipped") return addition;
     return statement(code`if (${within(column, 0, width)} && ${within(row, 0, height)}) {${addition}}`);
@@ -104,7 +105,47 @@ export function product(scope: Scope): Node | undefined {
     () => code`${readInput(scope, type, apply(x, "+", counter))} * ${readInput(scope, type, counter)}`,
     () => code`${dice.pick([byRows, byColumns])(x)} * ${expression(inner, type, VARYING, 1)}`,
   );
-  return summed(scope, type, (add) => code`${head} {${add(term)}}`);
+  if (dice.chance(0.85)) return summed(scope, type, (add) => code`${head} {${add(term)}}`);
+
+  const cursor = scope.draft.name("p");
+  const [start, step] = dice.pick([
+    [apply(x, "*", shared), constant(1)],
+    [x, size(scope, x.high + 1)],
+  ]);
+  const walked = newInput(scope, type, { length: start.high + length * step.high });
+  return summed(
+    scope,
+    type,
+    (add) =>
+      code`\nglobal const ${type.name}* ${cursor} = ${walked} + ${start.text};${head} {${add(code`*${cursor} * ${term}`)}${cursor} += ${step.text};\n}`,
+  );
+}
+
+/** Several fields of interleaved records, read and written at constant offsets. Those that are left out must survive. */
+export function records(scope: Scope): Node | undefined {
+  if (!inKernel(scope)) return undefined;
+  const { dice } = scope;
+  const [type, own] = [pickType(scope), ownIndex(scope)];
+  const strides = type.lanes > 2 ? [1, 2, 3] : [1, 2, 2, 3, 3, 4, 4, 5, 8, 16];
+  const [from, to] = [dice.pick(strides), dice.pick(strides)];
+  const field = (stride: number) => {
+    const first = apply(own, "*", size(scope, stride));
+    return (offset: number) => apply(first, "+", constant(offset));
+  };
+  const [source, target, read] = [field(from), field(to), reader(scope, type)];
+  const offsets = times(to, (offset) => offset).filter((offset) => offset === to >> 1 || dice.chance(0.75));
+  const name = outputOf(scope, type, target(Math.max(...offsets)).high + 1);
+  const load = () => read(source(dice.between(0, from - dice.pick([1, 1, 1, 0]))));
+  const values = offsets.map(() => scope.draft.name("v"));
+  const loads = values.map(
+    (value) => code`${type.name} ${value} = ${dice.chance(0.5) ? load() : code`max(${load()}, ${load()})`};\n`,
+  );
+  const stores = offsets.map((offset, at) => {
+    const operator = dice.chance(0.8) ? "=" : type.kind === "float" ? "+=" : "^=";
+    return statement(code`${name}[${target(offset).text}] ${operator} ${values[at] ?? ""};`);
+  });
+  const body = code`${loads}${dice.chance(0.3) ? stores.toReversed() : stores}`;
+  return statement(dice.chance(0.3) ? code`if ${condition(scope, VARYING)} {\n${body}}` : body, { bodies: [body] });
 }
 
 /** Each work-item covers several elements: a run of them, or every one that is a launch's width from the last. */

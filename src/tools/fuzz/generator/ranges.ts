@@ -29,7 +29,7 @@ export function chooseSizes(dice: Dice, { grouped, ragged }: { grouped: boolean;
     () => dice.between(100, local.length === 3 ? 130 : 400),
     () => dice.pick(local.length === 1 ? [64, 256, 1024, 2048] : [16, 64, 128]),
   );
-  const wanted = [width, dice.between(1, local.length === 2 ? 26 : 6), dice.between(1, 4)];
+  const wanted = [width, dice.between(1, local.length === 2 ? dice.pick([26, 26, 90]) : 6), dice.between(1, 4)];
   const isGiven = grouped || ragged || dice.chance(0.5);
   const global = local.map((extent, dimension) => {
     const items = wanted[dimension] ?? 1;
