@@ -40,6 +40,7 @@ test("the first launch is quick, and a hot kernel is tuned on all that stays the
   const [{ request, candidate }] = settle(kernel, () => ({}));
   assert.deepEqual(request.facts, {
     compact: true,
+    evenGroups: true,
     dimensions: 1,
     disjoint: true,
     global: [4096, 1, 1],

@@ -11,6 +11,10 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "find or install the toolchain",
     load: () => import("./commands/setup.js"),
   },
+  icd: {
+    summary: "make glasscl an OpenCL platform for other programs",
+    load: () => import("./commands/icd.js"),
+  },
   run: {
     summary: "run a kernel, print its outputs and its time, and check them",
     load: () => import("./commands/run.js"),

@@ -16,6 +16,17 @@ export const libc = {
   /** For descriptors that Node did not open, of which it would warn in a worker thread. */
   close: library.func("int close(int)") as (descriptor: number) => number,
   munmap: library.func("int munmap(uintptr_t, size_t)") as (address: number, bytes: number) => number,
+  mprotect: library.func("int mprotect(uintptr_t, size_t, int)") as (
+    address: number,
+    bytes: number,
+    protection: number,
+  ) => number,
+  memmove: library.func("void memmove(uintptr_t, uintptr_t, size_t)") as (
+    to: number,
+    from: number,
+    bytes: number,
+  ) => void,
+  sysconf: library.func("long sysconf(int)") as (name: number) => number,
   madvise: library.func("int madvise(uintptr_t, size_t, int)") as (
     address: number,
     bytes: number,
@@ -56,8 +67,15 @@ export const SYSTEM = {
   MAP_SHARED: 0x1,
   MAP_PRIVATE_ANONYMOUS: 0x22,
   MAP_FIXED: 0x10,
+  MAP_NORESERVE: 0x4000,
+  MAP_FIXED_NOREPLACE: 0x100000,
   MADV_DONTNEED: 4,
+  MADV_REMOVE: 9,
   MADV_HUGEPAGE: 14,
+  MADV_DONTDUMP: 16,
+  MADV_POPULATE_WRITE: 23,
+  MADV_COLLAPSE: 25,
+  SC_LEVEL2_CACHE_SIZE: 191,
   MFD_CLOEXEC: 1,
   AF_UNIX: 1,
   SOCK_STREAM_CLOEXEC: 0x80001,

@@ -119,6 +119,55 @@ export const OPTIONS = {
     otherwise: "512M",
     fallback: () => 512 * 2 ** 20,
   },
+  deviceType: {
+    type: choice(["cpu", "gpu", "accelerator"]),
+    help: "the kind of device that OpenCL host programs see",
+    otherwise: "cpu",
+    fallback: () => "cpu" as const,
+  },
+  deviceName: {
+    type: text("NAME"),
+    help: "the device name that host programs see",
+    otherwise: "the processor's",
+  },
+  deviceVendor: {
+    type: text("NAME"),
+    help: "the vendor that host programs see; a well-known one brings its vendor id",
+    otherwise: "glasscl",
+    fallback: () => "glasscl",
+  },
+  deviceVectorWidth: {
+    type: integer(1, 16),
+    help: "the preferred and native vector width that host programs see, for every type",
+    otherwise: "preferred 1, and native as in the processor",
+  },
+  deviceGroupSize: {
+    type: integer(1, 8192),
+    help: "the most work-items that a host program may put in a group",
+    otherwise: "4096",
+    fallback: () => 4096,
+  },
+  deviceLocalMemory: {
+    type: size,
+    help: "the most local memory that a host program may give a group",
+    otherwise: "512K",
+    fallback: () => 2 ** 19,
+  },
+  deviceMemory: {
+    type: size,
+    help: "the most memory that a host program may allocate in all",
+    otherwise: "three quarters of the machine's",
+  },
+  deviceAllocation: {
+    type: size,
+    help: "the largest buffer that a host program may allocate",
+    otherwise: "a quarter of the device's memory, or 1G if that is more",
+  },
+  observer: {
+    type: path("MODULE"),
+    help: "a JavaScript module that watches a host program's builds, transfers and launches",
+    otherwise: "none",
+  },
 } satisfies Record<string, OptionRow>;
 
 type Table = typeof OPTIONS;

@@ -1,5 +1,6 @@
 /** A kernel that needs more from the runtime than its arguments: printf, program-scope variables or a device queue. */
 import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../../opencl/artifact.js";
+import { DEVICE_QUEUE_BYTES } from "../../opencl/features.js";
 import type { KernelSignature, Service } from "../../opencl/signature.js";
 import { KernelError, present } from "../../support/errors.js";
 import { flagOf, type ResolvedOptions } from "../../support/options.js";
@@ -20,9 +21,6 @@ export interface Server {
   variables: ArrayBuffer | undefined;
   print(output: Buffer): void;
 }
-
-/** The most that one launch may enqueue. */
-const QUEUE_BYTES = 64 * 2 ** 20;
 
 export function initialiseVariables({ size, contents, addresses }: ProgramVariables): ArrayBuffer {
   const memory = allocate(size, { alignment: 4096 });
@@ -92,7 +90,7 @@ export class ServedKernel extends CpuKernel {
   /** Yields the launch and then all its descendants. The report is the first one's, with the time of them all. */
   *#steps(launch: Launch, timeout: number | undefined): Generator<Step, RunReport, RunReport> {
     const { name, services = {} } = this.signature;
-    using log = services.queue === undefined ? undefined : DeviceLog.take(QUEUE_BYTES);
+    using log = services.queue === undefined ? undefined : DeviceLog.take(DEVICE_QUEUE_BYTES);
     const report = yield* this.#serve({ kernel: this, launch, timeout }, log);
     if (!log) return report;
 

@@ -1,0 +1,175 @@
+/** Kernels and their arguments. */
+import type { KernelSignature, Parameter } from "../../opencl/signature.js";
+import type { CpuKernel } from "../../runtime/cpu/cpu-kernel.js";
+import { GeometryResolver } from "../../runtime/geometry.js";
+import { ArgumentBlock, type Slot } from "../../runtime/launch.js";
+import { present } from "../../support/errors.js";
+import {
+  counted,
+  creator,
+  type Entries,
+  hinted,
+  object,
+  type ParameterType,
+  procedure,
+  text,
+  uint,
+  word,
+} from "../entry.js";
+import { ClObject, findObject } from "../objects.js";
+import { first, handles, query, words } from "../query.js";
+import { session } from "../session.js";
+import { demand, refuse } from "../status.js";
+import type { Context } from "./context.js";
+import { preferredGroupMultiple } from "./device.js";
+import { writeArgument } from "./kernel-arguments.js";
+import type { Memory } from "./memory.js";
+import { Device } from "./platform.js";
+import { type ClProgram, program } from "./program.js";
+import { findSharedVirtual } from "./shared-virtual.js";
+
+const SPACE_CODES = { global: 0x119b, local: 0x119c, constant: 0x119d, private: 0x119e };
+const ACCESS_CODES = { read_only: 0x11a0, write_only: 0x11a1, read_write: 0x11a2, none: 0x11a3 };
+const QUALIFIER_BITS = { const: 1, restrict: 2, volatile: 4, pipe: 8 };
+const EXEC_INFO = { svmPointers: 0x11b6, fineGrainSystem: 0x11b7 };
+
+export class ClKernel extends ClObject {
+  static readonly invalid = "INVALID_KERNEL";
+  readonly context: Context;
+  readonly signature: KernelSignature;
+  readonly device: CpuKernel;
+  readonly geometries: GeometryResolver;
+  /** For each parameter: undefined until it is set, then its memory object or null. */
+  bound: (Memory | null | undefined)[];
+  #block: ArgumentBlock;
+  /** Whether a launch or a clone has the block too, so that it must be copied before it is changed. */
+  #blockIsShared = false;
+
+  constructor(
+    readonly program: ClProgram,
+    name: string,
+  ) {
+    super();
+    const { executable } = program;
+    demand(
+      executable.kernels.some((kernel) => kernel.name === name),
+      "INVALID_KERNEL_NAME",
+    );
+    this.context = program.context;
+    this.device = executable.deviceKernel(name);
+    this.signature = this.device.signature;
+    const rules = { ...executable.groupRules, mostItems: session.device.mostGroupItems };
+    this.geometries = new GeometryResolver(this.signature, rules);
+    this.bound = this.signature.parameters.map(() => undefined);
+    this.#block = new ArgumentBlock(this.signature);
+    this.dependOn(program);
+    program.kernelCount++;
+  }
+
+  get localBytes(): number {
+    return this.#block.localBytes;
+  }
+
+  /** The arguments as they are now, which later changes leave alone. */
+  snapshot(): ArgumentBlock {
+    this.#blockIsShared = true;
+    return this.#block;
+  }
+
+  /** `write` must refuse before it changes anything. It gives the argument's memory object, if there is one. */
+  set(index: number, write: (block: ArgumentBlock, slot: Slot) => Memory | undefined): void {
+    demand(index < this.bound.length, "INVALID_ARG_INDEX");
+    if (this.#blockIsShared) this.#block = this.#block.clone();
+    this.#blockIsShared = false;
+    this.bound[index] = write(this.#block, present(this.#block.slots[index])) ?? null;
+  }
+
+  clone(): ClKernel {
+    const copy = new ClKernel(this.program, this.signature.name);
+    copy.bound = [...this.bound];
+    copy.#block = this.#block.clone();
+    return copy;
+  }
+
+  protected override destroy(): void {
+    this.program.kernelCount--;
+  }
+}
+
+function spaceOf(parameter: Parameter): keyof typeof SPACE_CODES {
+  return parameter.kind === "buffer" ? parameter.space : parameter.kind === "local" ? "local" : "private";
+}
+
+function accessOf(parameter: Parameter): keyof typeof ACCESS_CODES {
+  if (parameter.kind !== "buffer") return "none";
+  return parameter.pipe ? `${parameter.pipe}_only` : (parameter.image?.access ?? "none");
+}
+
+function qualifierBits(parameter: Parameter): number {
+  const pipe = parameter.kind === "buffer" && parameter.pipe ? QUALIFIER_BITS.pipe : 0;
+  return parameter.qualifiers.reduce((bits, qualifier) => bits | QUALIFIER_BITS[qualifier], pipe);
+}
+
+export const kernel = object(ClKernel);
+
+export const deviceOrNull: ParameterType = {
+  decode: (call, position) => call.word(position) && findObject(call.word(position), Device),
+};
+
+export const KERNEL_ENTRIES: Entries = {
+  clCreateKernel: creator([program, text], ([owner, name]) => new ClKernel(owner, name ?? refuse("INVALID_VALUE"))),
+  clCreateKernelsInProgram: procedure([program, uint, word, word], ([owner, room, address, countAddress], call) => {
+    const { kernels } = owner.executable;
+    demand(address === 0 || room >= kernels.length, "INVALID_VALUE");
+    if (address) call.write(address, handles(...kernels.map(({ name }) => new ClKernel(owner, name))));
+    call.writeInteger(countAddress, kernels.length, 4);
+  }),
+  clCloneKernel: creator([kernel], ([original]) => original.clone()),
+  ...counted("Kernel", ClKernel),
+
+  clSetKernelArg: procedure([kernel, uint, word, hinted(-1, 1)], ([target, index, size, address], call) =>
+    target.set(index, (block, slot) => writeArgument(call, block, slot, size, address)),
+  ),
+  clSetKernelArgSVMPointer: procedure([kernel, uint, word], ([target, index, address]) =>
+    target.set(index, (block, slot) => {
+      const memory = findSharedVirtual(address);
+      demand(slot.parameter.kind === "buffer" && (memory || address === 0), "INVALID_ARG_VALUE");
+      block.setBuffer(slot, memory?.address ?? 0, memory?.bytes ?? 0, address);
+      return memory;
+    }),
+  ),
+  // A kernel can reach all shared virtual memory, so it need not be told which.
+  clSetKernelExecInfo: procedure([kernel, uint, word, word], ([, name, size, address], call) => {
+    const isSystem = name === EXEC_INFO.fineGrainSystem;
+    demand(address && (isSystem ? size === 4 : name === EXEC_INFO.svmPointers && size % 8 === 0), "INVALID_VALUE");
+    demand(!isSystem || call.read(address, 4).readUInt32LE() === 0, "INVALID_OPERATION");
+  }),
+
+  clGetKernelInfo: query([kernel], first, {
+    FUNCTION_NAME: [0x1190, ({ signature }) => signature.name],
+    NUM_ARGS: [0x1191, ({ signature }) => signature.parameters.length],
+    REFERENCE_COUNT: [0x1192, ({ references }) => references],
+    CONTEXT: [0x1193, (target) => handles(target.context)],
+    PROGRAM: [0x1194, (target) => handles(target.program)],
+    ATTRIBUTES: [0x1195, ({ signature: { requiredLocalSize: size } }) => (size ? `reqd_work_group_size(${size})` : "")],
+  }),
+  clGetKernelArgInfo: query(
+    [kernel, uint],
+    ([{ signature }, index]) => signature.parameters[index] ?? refuse("INVALID_ARG_INDEX"),
+    {
+      ADDRESS_QUALIFIER: [0x1196, (parameter) => SPACE_CODES[spaceOf(parameter)]],
+      ACCESS_QUALIFIER: [0x1197, (parameter) => ACCESS_CODES[accessOf(parameter)]],
+      TYPE_NAME: [0x1198, ({ typeName }) => typeName],
+      TYPE_QUALIFIER: [0x1199, (parameter) => words(qualifierBits(parameter))],
+      NAME: [0x119a, ({ name }) => name],
+    },
+  ),
+  clGetKernelWorkGroupInfo: query([kernel, deviceOrNull], first, {
+    WORK_GROUP_SIZE: [0x11b0, () => words(session.device.mostGroupItems)],
+    COMPILE_WORK_GROUP_SIZE: [0x11b1, ({ signature }) => words(...(signature.requiredLocalSize ?? [0, 0, 0]))],
+    LOCAL_MEM_SIZE: [0x11b2, ({ localBytes }) => words(localBytes)],
+    PREFERRED_WORK_GROUP_SIZE_MULTIPLE: [0x11b3, () => words(preferredGroupMultiple())],
+    // It is not known until there is code, and that depends on the launch.
+    PRIVATE_MEM_SIZE: [0x11b4, words(0)],
+  }),
+};

@@ -1,0 +1,61 @@
+/** Enqueues kernels. */
+import type { Range } from "../../runtime/geometry.js";
+import { command, type Enqueued } from "../enqueue.js";
+import { type Entries, hinted, uint } from "../entry.js";
+import { session } from "../session.js";
+import { demand, refuse } from "../status.js";
+import { type ClKernel, kernel } from "./kernel.js";
+import type { Memory } from "./memory.js";
+
+const REFUSALS = {
+  global: "INVALID_GLOBAL_WORK_SIZE",
+  local: "INVALID_WORK_GROUP_SIZE",
+  offset: "INVALID_GLOBAL_OFFSET",
+} as const;
+
+function prepareLaunch(target: ClKernel, range: Range): Enqueued {
+  const memories: Memory[] = [];
+  for (const memory of target.bound) {
+    demand(memory !== undefined, "INVALID_KERNEL_ARGS");
+    demand(!memory?.destroyed, "INVALID_MEM_OBJECT");
+    if (memory) memories.push(memory);
+  }
+  const geometry = target.geometries.resolve(range);
+  if ("problem" in geometry) {
+    const isTooLong = range.local?.some((size) => size > session.device.mostGroupItems);
+    refuse(isTooLong ? "INVALID_WORK_ITEM_SIZE" : REFUSALS[geometry.part]);
+  }
+  demand(target.localBytes <= session.device.localBytes, "OUT_OF_RESOURCES");
+
+  const launch = { geometry, arguments: target.snapshot() };
+  const runKernel = () => target.device.runSync(launch);
+  return {
+    uses: [target, ...memories],
+    run() {
+      if (geometry.items === 0) return;
+      for (const memory of memories) memory.use();
+      const { observer } = session;
+      if (observer.launch) {
+        const program = target.program.executable;
+        observer.launch({ ...launch, program, kernel: target.device, localWasGiven: !!range.local }, runKernel);
+      } else runKernel();
+    },
+  };
+}
+
+export const LAUNCH_ENTRIES: Entries = {
+  clEnqueueNDRangeKernel: command(
+    0x11f0,
+    [kernel, uint, hinted(-1, 8), hinted(-2, 8), hinted(-3, 8)],
+    ([target, dimensions, offset, global, local], call) => {
+      demand(dimensions >= 1 && dimensions <= 3, "INVALID_WORK_DIMENSION");
+      const read = (address: number) => (address ? call.readWords(address, dimensions) : undefined);
+      return prepareLaunch(target, {
+        global: read(global) ?? Array(dimensions).fill(0),
+        local: read(local),
+        offset: read(offset),
+      });
+    },
+  ),
+  clEnqueueTask: command(0x11f1, [kernel], ([target]) => prepareLaunch(target, { global: [1], local: [1] })),
+};

@@ -1,0 +1,85 @@
+/** What all `clEnqueue...` functions share: the queue, the wait list, the event, and the wait of a blocking call. */
+import { Queue } from "./api/queue.js";
+import {
+  type Decoded,
+  decodeAll,
+  type Entry,
+  finishCall,
+  LATER,
+  object,
+  objects,
+  type ParameterType,
+  uint,
+  word,
+} from "./entry.js";
+import { ClEvent, COMPLETE, SUBMITTED, type Work } from "./events.js";
+import type { Channel } from "./link/channel.js";
+import type { ObservedTransfer } from "./observer.js";
+import { session } from "./session.js";
+import { demand, STATUS } from "./status.js";
+
+export interface Enqueued extends Work {
+  blocking?: number;
+  /** Called once the command is sure to be enqueued. */
+  accepted?(): void;
+  /** What a function that maps returns. */
+  address?: number;
+  /** A marker waits for all earlier commands unless it has a wait list. A barrier also holds back all later ones. */
+  fence?: "marker" | "barrier";
+}
+
+const QUEUE = object(Queue);
+const WAIT_LIST = objects(ClEvent, "INVALID_EVENT_WAIT_LIST", "INVALID_EVENT_WAIT_LIST");
+
+export function submit(
+  call: Channel,
+  queue: Queue,
+  type: number,
+  work: Enqueued,
+  waitList: ClEvent[],
+  eventAddress: number,
+) {
+  for (const used of work.uses ?? []) demand(used.context === queue.context, "INVALID_CONTEXT");
+  for (const event of waitList) demand(event.context === queue.context, "INVALID_CONTEXT");
+  work.accepted?.();
+  const command = queue.add(type, work, waitList);
+  if (eventAddress === 0) command.release();
+  else call.writeInteger(eventAddress, command.handle, 8);
+  if (work.usesHost && command.status === SUBMITTED) command.execute();
+  return command;
+}
+
+/** The first parameter, the queue, and the last three, for the wait list and the event, are implied. */
+export function command<const Types extends readonly ParameterType[]>(
+  type: number,
+  parameters: Types,
+  handler: (values: Decoded<Types>, call: Channel, queue: Queue) => Enqueued,
+  returns: "status" | "object" = "status",
+): Entry {
+  const waitListAt = parameters.length + 2;
+  const entry: Entry = {
+    parameters: [QUEUE, ...parameters, uint, WAIT_LIST, word, ...(returns === "object" ? [word] : [])],
+    returns,
+    serve(call) {
+      const queue = QUEUE.decode(call, 0);
+      const values = decodeAll(call, parameters, 1);
+      const waitList = WAIT_LIST.decode(call, waitListAt);
+      const work = handler(values, call, queue);
+      const added = submit(call, queue, type, work, waitList, call.word(waitListAt + 1));
+      if (!work.blocking) return work.address ?? 0;
+      added.watch(COMPLETE, () => {
+        const status = queue.takeFailure() || added.status;
+        finishCall(call, entry, status, status === STATUS.SUCCESS ? (work.address ?? 0) : 0);
+      });
+      return LATER;
+    },
+  };
+  return entry;
+}
+
+/** Moves memory, and tells the observer. */
+export function transfer(kind: ObservedTransfer["kind"], bytes: number, move: () => void): void {
+  const start = performance.now();
+  move();
+  session.observer.transfer?.({ kind, bytes, seconds: (performance.now() - start) / 1000 });
+}

@@ -1,0 +1,198 @@
+/** One host thread that waits for an answer. Through it, glasscl reads the call's arguments and the host's memory. */
+import { readUint64, writeUint64 } from "../../runtime/values.js";
+import type { Host } from "./host.js";
+import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, HINT_BYTES, SHARED } from "./layout.js";
+
+/** A value that is only handed back to the host, and may use all 64 bits, is a bigint. */
+export type Word = number | bigint;
+
+/** Thrown to unwind whatever was being done for a host that has ended. */
+export class HostGone extends Error {}
+
+/** Rows and slices of bytes in memory. */
+export interface Placement {
+  address: number;
+  rowPitch: number;
+  slicePitch: number;
+}
+
+export type Region = [bytes: number, rows: number, slices: number];
+
+export class Channel {
+  readonly #view: DataView;
+  readonly #bytes: Buffer;
+  /** The address of the channel's own room for data. */
+  readonly #data: number;
+  #actions = 0;
+  #dataUsed = 0;
+
+  constructor(
+    readonly host: Host,
+    readonly index: number,
+    readonly native: { answer(channel: number): void; await(channel: number): boolean },
+  ) {
+    const offset = SHARED.channels + index * CHANNEL_BYTES;
+    this.#view = new DataView(host.view.buffer, offset, CHANNEL_BYTES);
+    this.#bytes = Buffer.from(host.view.buffer, offset, CHANNEL_BYTES);
+    this.#data = host.address + offset + CHANNEL.data;
+  }
+
+  /** The index of the function in the dispatch table. */
+  get entry(): number {
+    return this.#view.getUint32(CHANNEL.entry, true);
+  }
+
+  /** Exact below 2^53, which any valid size or address is. */
+  word(index: number): number {
+    return readUint64(this.#view, CHANNEL.arguments + 8 * index);
+  }
+
+  exactWord(index: number): bigint {
+    return this.#view.getBigUint64(CHANNEL.arguments + 8 * index, true);
+  }
+
+  /** The upper half of a 32-bit argument's word is not defined. */
+  halfWord(index: number): number {
+    return this.#view.getUint32(CHANNEL.arguments + 8 * index, true);
+  }
+
+  /** Adds a function for the thread to call at the next `flush` or `finish`. */
+  ask(callee: number, ...words: Word[]): void {
+    let offset = CHANNEL.actions + ACTION_BYTES * this.#actions++;
+    writeUint64(this.#view, offset, callee);
+    for (const word of words) {
+      offset += 8;
+      if (typeof word === "bigint") this.#view.setBigUint64(offset, word, true);
+      else writeUint64(this.#view, offset, word);
+    }
+  }
+
+  /** Has the thread do what was asked, and waits for it. */
+  flush(): void {
+    this.#answer(false);
+    if (!this.native.await(this.index)) throw new HostGone();
+  }
+
+  /** Has the thread do what was asked, and then return `result` from its call. */
+  finish(result: number): void {
+    writeUint64(this.#view, CHANNEL.result, result);
+    this.host.inCall.delete(this);
+    this.#answer(true);
+  }
+
+  /** Copies at once. Either side may be in the host's own memory or in the shared memory. */
+  copy(to: Placement, from: Placement, region: Region): void {
+    const pitches = [to.rowPitch, to.slicePitch, from.rowPitch, from.slicePitch];
+    this.ask(this.host.symbol("copy"), to.address, from.address, ...region, ...pitches);
+    this.flush();
+  }
+
+  /** A copy of some of the host's memory. */
+  read(address: number, bytes: number): Buffer {
+    const result = Buffer.allocUnsafe(bytes);
+    this.readInto(result, 0, address, bytes);
+    return result;
+  }
+
+  readInto(target: Uint8Array, offset: number, address: number, bytes: number): void {
+    const hinted = this.#findHint(address, bytes);
+    if (hinted !== undefined) {
+      for (let index = 0; index < bytes; index++) target[offset + index] = this.#view.getUint8(hinted + index);
+      return;
+    }
+    for (let done = 0; done < bytes; done += DATA_BYTES) {
+      const size = Math.min(bytes - done, DATA_BYTES);
+      this.#askToCopy(this.#data, address + done, size);
+      this.flush();
+      this.#bytes.copy(target, offset + done, CHANNEL.data, CHANNEL.data + size);
+    }
+  }
+
+  /** An array of sizes or pointers. */
+  readWords(address: number, count: number): number[] {
+    const hinted = this.#findHint(address, 8 * count);
+    const copy = hinted === undefined ? this.read(address, 8 * count) : undefined;
+    const view = copy ? new DataView(copy.buffer, copy.byteOffset) : this.#view;
+    const words: number[] = [];
+    for (let index = 0; index < count; index++) words.push(readUint64(view, (hinted ?? 0) + 8 * index));
+    return words;
+  }
+
+  /** The bytes of a string, without its terminator. */
+  readString(address: number): Buffer {
+    return this.read(address, this.#call(this.host.symbol("stringLength"), address));
+  }
+
+  currentFolder(): string {
+    const found = this.#call(this.host.symbol("currentFolder"), this.#data, DATA_BYTES) !== 0;
+    return found ? this.#bytes.toString("utf8", CHANNEL.data, this.#bytes.indexOf(0, CHANNEL.data)) : "/";
+  }
+
+  /** Writes to the host's memory by the time the call returns. A null address is ignored, as OpenCL's results allow. */
+  write(address: number, data: Uint8Array): void {
+    if (address === 0) return;
+    this.#send(data, (from, done, size) => this.#askToCopy(address + done, from, size));
+  }
+
+  writeInteger(address: number, value: number, bytes: 4 | 8): void {
+    if (address === 0) return;
+    const offset = this.#reserve(8);
+    writeUint64(this.#view, CHANNEL.data + offset, value);
+    this.#askToCopy(address, this.#data + offset, bytes);
+  }
+
+  /** Puts bytes where the thread can see them until its call returns, and gives their address. */
+  lend(data: Uint8Array): number {
+    const offset = this.#reserve(data.length);
+    this.#bytes.set(data, CHANNEL.data + offset);
+    return this.#data + offset;
+  }
+
+  /** Writes to the host's standard output, in order with what the host has printed itself. */
+  print(text: Uint8Array): void {
+    this.#send(text, (from, _, size) => this.ask(this.host.symbol("print"), from, size));
+    this.flush();
+  }
+
+  #send(data: Uint8Array, use: (from: number, done: number, size: number) => void): void {
+    for (let done = 0; done < data.length; done += DATA_BYTES) {
+      const part = data.subarray(done, done + DATA_BYTES);
+      use(this.lend(part), done, part.length);
+    }
+  }
+
+  /** Room for data and for the action that uses it. */
+  #reserve(bytes: number): number {
+    if (this.#dataUsed + bytes > DATA_BYTES || this.#actions >= 8) this.flush();
+    this.#dataUsed += bytes;
+    return this.#dataUsed - bytes;
+  }
+
+  #call(callee: number, ...words: Word[]): number {
+    const result = CHANNEL.actions + ACTION_BYTES * this.#actions + 8;
+    this.ask(callee, ...words);
+    this.flush();
+    return readUint64(this.#view, result);
+  }
+
+  #askToCopy(to: number, from: number, bytes: number): void {
+    this.ask(this.host.symbol("copy"), to, from, bytes, 1, 1);
+  }
+
+  #findHint(address: number, bytes: number): number | undefined {
+    for (let index = this.#view.getUint32(CHANNEL.hintCount, true); index-- > 0; ) {
+      const hint = CHANNEL.hints + 16 * index;
+      const covers = readUint64(this.#view, hint) === address && readUint64(this.#view, hint + 8) >= bytes;
+      if (covers) return CHANNEL.hinted + HINT_BYTES * index;
+    }
+    return undefined;
+  }
+
+  #answer(finished: boolean): void {
+    this.#view.setUint32(CHANNEL.actionCount, this.#actions, true);
+    this.#view.setUint32(CHANNEL.finished, Number(finished), true);
+    this.#actions = 0;
+    this.#dataUsed = 0;
+    this.native.answer(this.index);
+  }
+}

@@ -1,0 +1,42 @@
+/** The main module of the private process that native/stub.c starts for a host program. */
+import { pathToFileURL } from "node:url";
+import { startCompiler } from "../compiler/service/scheduler.js";
+import { GlassclError, InputError } from "../support/errors.js";
+import type { ObserverModule } from "./observer.js";
+
+async function main([version, address, bytes]: string[]): Promise<void> {
+  // Nearly every host builds a program next, and the compiler can start while the rest of this process loads.
+  startCompiler();
+  const [{ describeDevice }, { Heap }, { Host }, layout, { serve }, { openSession }, { resolveOptions }] =
+    await Promise.all([
+      import("./device-description.js"),
+      import("./link/heap.js"),
+      import("./link/host.js"),
+      import("./link/layout.js"),
+      import("./serve.js"),
+      import("./session.js"),
+      import("../support/options.js"),
+    ]);
+  if (version !== layout.LAYOUT_VERSION) {
+    throw new InputError("the installed driver is from another release; run `glasscl icd --install` again");
+  }
+  const options = resolveOptions();
+  const host = new Host(Number(address), Number(bytes));
+  const device = describeDevice(options);
+  const heap = new Heap(host.address + layout.SHARED.heap, host.address + host.bytes, device.globalBytes);
+  const tool: ObserverModule | undefined = options.observer && (await import(pathToFileURL(options.observer).href));
+  const observer = (await tool?.default(options)) ?? {};
+  if (tool) host.holdAtExit();
+  openSession({ host, heap, options, device, observer });
+  await serve();
+  await observer.end?.();
+}
+
+try {
+  await main(process.argv.slice(2));
+  process.exit(0);
+} catch (error) {
+  if (!(error instanceof GlassclError)) throw error;
+  console.error(`glasscl: ${error.message}`);
+  process.exit(error.exitStatus);
+}
