@@ -10,7 +10,10 @@ export const EFFECTS: Record<TraceCause["effect"], string> = {
 };
 
 /** What is known about where a line comes from, apart from its fields. */
-export function describeOrigin({ kind, record, evidence, causes }: TraceLine, { records }: Trace): string {
+export function describeOrigin(
+  { kind, record, evidence, causes }: TraceLine,
+  { records, causes: allCauses }: Trace,
+): string {
   const name = records[record ?? -1]?.name;
   if (kind === "fixed")
     return "Fixed text of the generator: it is printed even for the least input that the generator accepts.";
@@ -23,6 +26,9 @@ export function describeOrigin({ kind, record, evidence, causes }: TraceLine, { 
   }
   const proof = evidence === "confirmed" ? "confirmed: it goes with the record" : "inferred";
   if (isFixed) return `Fixed text that the generator prints for ${name} (${proof}). No field that is set changes it.`;
+  if (causes?.every((index) => allCauses[index]?.effect === "untested")) {
+    return `Made for ${name} (${proof}). It is fixed text of the generator, unless a field that cannot be varied shapes it.`;
+  }
   return `Made for ${name} (${proof}).${causes ? "" : " Ask with --why for its fields."}`;
 }
 

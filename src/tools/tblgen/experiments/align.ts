@@ -15,7 +15,7 @@ export function withoutCounters(text: string): string {
 }
 
 const withoutLayout = (line: string) => line.replace(/\s+|,\s*$/g, "");
-const withoutNumbers = (line: string) => withoutLayout(line).replace(/\b\d+\b/g, "");
+const withoutNumbers = (line: string) => withoutLayout(line).replace(/=?\b\d+\b/g, "");
 
 /** How far two lines may differ and still be the same, nearest first. */
 const LIKENESS = {
@@ -55,7 +55,10 @@ function pairSimilar(left: Item[], right: Item[]): Pair[] {
       let common = 0;
       for (const line of a.lines) common += Number(b.lines.has(line));
       const similarity = (2 * common) / (a.lines.size + b.lines.size);
-      return similarity >= LEAST_SIMILARITY ? [{ pair: [a.block, b.block] satisfies Pair, similarity }] : [];
+      const isContained = common > 1 && common >= LEAST_SIMILARITY * Math.min(a.lines.size, b.lines.size);
+      return similarity >= LEAST_SIMILARITY || isContained
+        ? [{ pair: [a.block, b.block] satisfies Pair, similarity }]
+        : [];
     }),
   );
   const taken = new Set<Item>();
@@ -126,27 +129,5 @@ export function align(before: string[], after: string[], likeness: Likeness): In
     const moved = gained.length > 0 ? pairUnique(rekey(lost, loosest), rekey(gained, loosest)) : [];
     for (const [x, y] of [...pairs, ...moved]) counterparts[x.start] = y.start;
   }
-  slideLosses(before, counterparts);
   return counterparts;
-}
-
-/**
- * Neighbouring blocks open and close alike, so a lost block fits several places equally well. Of those, this takes the
- * first where it starts as a block does: after a blank line, and not with a closing brace.
- */
-function slideLosses(lines: string[], counterparts: Int32Array): void {
-  const opensBlock = (at: number) => lines[at - 1] === "" && /^\s*[^\s}]/.test(lines[at] ?? "");
-  for (let start = counterparts.indexOf(NONE); start >= 0; ) {
-    let end = start;
-    while (counterparts[end] === NONE) end++;
-    const isDeletion = (counterparts[start - 1] ?? NONE) + 1 === counterparts[end];
-    const canSlide = (by: number) => counterparts[start - by] !== NONE && lines[start - by] === lines[end - by];
-    let distance = 0;
-    for (let by = 1; isDeletion && by <= start && canSlide(by); by++) if (opensBlock(start - by)) distance = by;
-    for (let by = 1; by <= distance; by++) {
-      counterparts[end - by] = counterparts[start - by] ?? NONE;
-      counterparts[start - by] = NONE;
-    }
-    start = counterparts.indexOf(NONE, end);
-  }
 }

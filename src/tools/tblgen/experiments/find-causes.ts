@@ -3,6 +3,7 @@ import { present } from "../../../support/errors.js";
 import type { Flow, Hop } from "../source/flow.js";
 import type { Statement } from "../source/parse.js";
 import { groupBy, type Program, type TracedRecord } from "../source/program.js";
+import { holdsRecords, type RecordField } from "../source/records.js";
 import { spell } from "../source/values.js";
 import { NONE } from "./align.js";
 import { cutAfter, removeStatement } from "./edits.js";
@@ -45,10 +46,13 @@ function isolate(laboratory: Laboratory, program: Program, { statement, classes 
 const lengthOf = (hop?: Hop): number => (hop ? 1 + lengthOf(hop.next) : 0);
 
 /** Keeps what is worth saying about one line, strongest first. */
-function sift(marked: Finding[], varied: Finding[]): Finding[] {
-  // Text that flows into several fields came by one that is known to matter here, and otherwise by the shortest way.
+function sift(marked: Finding[], varied: Finding[], fields: Map<string, RecordField>): Finding[] {
+  // Text that flows into several fields came by one that is known to matter here, or else as part of another record.
   const mattering = new Set(varied.filter(({ effect }) => effect !== "untested").map(({ cause }) => cause.field));
-  const cost = ({ cause }: Finding) => (mattering.has(cause.field) ? 0 : 1000) + lengthOf(cause.inflow?.hop);
+  const cost = ({ cause: { field, inflow } }: Finding) => {
+    const value = fields.get(field);
+    return (!value || mattering.has(field) ? 0 : holdsRecords(value) ? 1000 : 2000) + lengthOf(inflow?.hop);
+  };
   const all = [...marked.toSorted((a, b) => cost(a) - cost(b)), ...varied];
   all.sort((a, b) => EFFECTS_BY_STRENGTH.indexOf(a.effect) - EFFECTS_BY_STRENGTH.indexOf(b.effect));
 
@@ -80,6 +84,7 @@ export async function findCauses(
 ): Promise<Map<number, Finding[]>> {
   const isolated = await isolate(laboratory, program, record);
   const inflows = flow.inflowsOf(record);
+  const fields = record.fields();
   const baseOf = (line: number): Variant => (isolated && isolated.find(line) !== NONE ? isolated : laboratory.original);
 
   const causes = new Map<number, Finding[]>();
@@ -89,7 +94,7 @@ export async function findCauses(
         groupBy(await find(laboratory, base, program, record, inflows, own), ({ line }) => line),
       ),
     );
-    for (const line of own) causes.set(line, sift(marked?.get(line) ?? [], varied?.get(line) ?? []));
+    for (const line of own) causes.set(line, sift(marked?.get(line) ?? [], varied?.get(line) ?? [], fields));
   }
   return causes;
 }

@@ -156,7 +156,7 @@ export async function markText(
     }
     const byField = [...groupBy(suspects, ({ causes }) => causes[0]?.field).values()];
     // A field whose markers change what is printed, as those of traits do, is not worth a search for a whole record.
-    if (variant && suspects.length === sites.length && byField.length === 1 && lines.length > 1) return;
+    if (variant && suspects.length === sites.length && byField.length === 1 && spoilt.length < lines.length / 2) return;
     const parts =
       byField.length > 1
         ? halves(byField).map((half) => half.flat())

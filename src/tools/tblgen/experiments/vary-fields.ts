@@ -5,7 +5,7 @@
 import { present } from "../../../support/errors.js";
 import { type Inflow, ownTokens } from "../source/flow.js";
 import { makesRecords, type Program, type TracedRecord } from "../source/program.js";
-import type { RecordField } from "../source/records.js";
+import { holdsRecords, type RecordField } from "../source/records.js";
 import { lastLineOf, type Token } from "../source/tokens.js";
 import { findElements, firstOf, lastOf, spell, type Value } from "../source/values.js";
 import { NONE } from "./align.js";
@@ -169,7 +169,8 @@ export async function varyFields(
   /** Numbers that a def gives to the records that this one refers to, such as the values of an enum's cases. */
   async function varyNumbers(): Promise<void> {
     const probes = new Map<Token, Probe>();
-    for (const [field, all] of inflows) {
+    for (const [field, value] of values) {
+      const all = (holdsRecords(value) && inflows.get(field)) || [];
       for (const inflow of all.filter(({ isDirect, value }) => !isDirect && value.length === 1)) {
         const token = firstOf(inflow.value);
         const statement = token.kind === "number" && !probes.has(token) && program.statementAt(token);

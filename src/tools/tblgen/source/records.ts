@@ -6,6 +6,11 @@ export interface RecordField {
   value: string;
 }
 
+/** Whether the generator can reach other records through the field. */
+export function holdsRecords({ type }: RecordField): boolean {
+  return !/^(string|code|int|bit|bits<\d+>)$/.test(type);
+}
+
 export interface DumpedRecord {
   name: string;
   /** `File.td:12` for its def, and for each defm that instantiated it. */
