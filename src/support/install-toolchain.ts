@@ -1,9 +1,9 @@
-/** Installs the toolchain with apt. Only `glasscl setup` calls this: the library never installs anything. */
+/** Installs the toolchain with apt. Only `glasscl setup` and the tests' set-up call this: the library never installs anything. */
 import { spawnSync } from "node:child_process";
 import { InputError } from "./errors.js";
 import { DEBIAN_PACKAGES, LLVM_MAJOR } from "./toolchain.js";
 
-const INSTALL = ["apt-get", "install", "--yes", "--no-install-recommends", ...DEBIAN_PACKAGES];
+const INSTALL = ["apt-get", "install", "--yes", "--no-install-recommends"];
 
 /** Adding a package source changes whom the machine trusts, so that is left to its owner. */
 const FROM_LLVM = `This release's archive has no LLVM ${LLVM_MAJOR}. LLVM's own repository has it:
@@ -11,7 +11,7 @@ const FROM_LLVM = `This release's archive has no LLVM ${LLVM_MAJOR}. LLVM's own 
   . /etc/os-release
   echo "deb https://apt.llvm.org/$VERSION_CODENAME/ llvm-toolchain-$VERSION_CODENAME-${LLVM_MAJOR} main" |
     sudo tee /etc/apt/sources.list.d/llvm-${LLVM_MAJOR}.list
-  sudo apt-get update && sudo ${INSTALL.join(" ")}`;
+  sudo apt-get update && sudo ${[...INSTALL, ...DEBIAN_PACKAGES].join(" ")}`;
 
 function succeedsQuietly(program: string, ...words: string[]): boolean {
   return spawnSync(program, words, { stdio: "ignore" }).status === 0;
@@ -26,7 +26,7 @@ function rootPrefix(): string[] | undefined {
 }
 
 /** Does nothing without apt or a way to be root: `findToolchain` then says what to install. */
-export function installWithApt(): void {
+export function installWithApt(packages = DEBIAN_PACKAGES, purpose = `LLVM ${LLVM_MAJOR}, clang and libclc`): void {
   const [program, ...prefix] = (succeedsQuietly("apt-get", "--version") && rootPrefix()) || [];
   if (!program) return;
 
@@ -34,11 +34,12 @@ export function installWithApt(): void {
     console.error(`glasscl: running ${program === "sudo" ? "sudo " : ""}${words.join(" ")}`);
     return spawnSync(program, [...prefix, "DEBIAN_FRONTEND=noninteractive", ...words], { stdio: ["inherit", 2, 2] });
   };
-  console.error(`glasscl: installing LLVM ${LLVM_MAJOR}, clang and libclc`);
+  console.error(`glasscl: installing ${purpose}`);
   // One unreachable source fails the update, though the packages may be in another.
   const isUpdated = asRoot(["apt-get", "update", "--quiet", "--error-on=any"]).status === 0;
-  if (!DEBIAN_PACKAGES.every((name) => succeedsQuietly("apt-cache", "show", name))) {
+  if (!packages.every((name) => succeedsQuietly("apt-cache", "show", name))) {
     throw new InputError(isUpdated ? FROM_LLVM : "`apt-get update` failed; mend that and run `glasscl setup` again");
   }
-  if (asRoot(INSTALL).status !== 0) throw new InputError(`\`${INSTALL.join(" ")}\` failed`);
+  const install = [...INSTALL, ...packages];
+  if (asRoot(install).status !== 0) throw new InputError(`\`${install.join(" ")}\` failed`);
 }

@@ -9,8 +9,8 @@ export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 export const MAIN = join(ROOT, "dist/cli/main.js");
 
 /** Gives `{ status, stdout, stderr }`. */
-export function glasscl(words, { cwd = ROOT, env = {} } = {}) {
-  const options = { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 2 ** 28, timeout: 120_000 };
+export function glasscl(words, { cwd = ROOT, env = {}, timeout = 120_000 } = {}) {
+  const options = { cwd, env: { ...process.env, ...env }, encoding: "utf8", maxBuffer: 2 ** 28, timeout };
   return spawnSync(process.execPath, [MAIN, ...words], options);
 }
 

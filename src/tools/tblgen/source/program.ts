@@ -32,9 +32,11 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
 
 const placeOf = ({ file, line }: Token) => `${basename(file.path)}:${line}`;
 
-/** TableGen locates a def at its name, or else at what follows the keyword. */
-const placesOf = ({ keyword, name, parents }: Declaration) =>
-  [keyword, name[0] ?? parents[0]?.name ?? keyword].map(placeOf);
+/** TableGen locates a def at its name or, without one, at its keyword or its class. A defm is at its multiclasses. */
+const placesOf = ({ kind, keyword, name, parents }: Declaration) =>
+  (kind === "defm" ? parents.map((parent) => parent.name) : [keyword, name[0] ?? parents[0]?.name ?? keyword]).map(
+    placeOf,
+  );
 
 const wordsOf = ({ tokens, surroundings }: Statement) =>
   [...tokens, ...surroundings.flatMap(({ value }) => value)].filter(({ kind }) => kind === "word");
@@ -48,15 +50,29 @@ export function titleOf({ declarations: [declaration], variable, tokens }: State
   return name.length > 0 ? spell(name) : `the anonymous ${firstOf(tokens).text}`;
 }
 
+/** A record is located by its outermost defm and its def. Under an `if` in a multiclass, TableGen gives only the def. */
+function keysOf(path: Declaration[]): string[] {
+  const [outermost, def] = [present(path[0]), present(path.at(-1))];
+  const prefixes = outermost === def ? [""] : ["", ...placesOf(outermost).map((place) => `${place} `)];
+  return [...new Set(prefixes.flatMap((prefix) => placesOf(def).map((place) => prefix + place)))];
+}
+
 /** Several defs may share a line, and a class that is instantiated inside a value makes a record there too. */
 function chooseMaker<Maker extends { path: Declaration[] }>(record: DumpedRecord, makers: Maker[]): Maker | undefined {
-  const isAnonymous = /^anonymous_\d+/.test(record.name);
+  const isAnonymous = /anonymous_\d+/.test(record.name);
   const fitting = makers.filter(
     ({ path }) =>
       isAnonymous === path.some(({ name }) => name.length === 0) &&
       path.at(-1)?.parents.every(({ name }) => record.classes.includes(name.text)),
   );
-  return fitting.find(({ path }) => path[0]?.name[0]?.text === record.name) ?? fitting[0];
+  if (fitting.length < 2) return fitting[0];
+  // The places of its defms count most, and then how much of its name is spelled out on the way.
+  const scores = fitting.map(({ path }) => {
+    const placed = path.filter((each) => placesOf(each).some((place) => record.places.includes(place)));
+    const parts = path.flatMap(({ name }) => name.map(({ text }) => text.replaceAll('"', "")));
+    return 1000 * placed.length + parts.filter((part) => record.name.includes(part)).join("").length;
+  });
+  return fitting[scores.indexOf(Math.max(...scores))];
 }
 
 export class Program {
@@ -89,17 +105,18 @@ export class Program {
     const makers = statements
       .filter(makesRecords)
       .flatMap((statement) =>
-        statement.declarations.flatMap((each) =>
-          [...new Set(placesOf(each))].map((place) => ({ place, statement, each })),
-        ),
+        statement.declarations.flatMap((each) => this.pathsFrom(each).map((path) => ({ statement, path }))),
       );
-    const makersAt = groupBy(makers, ({ place }) => place);
+    const keyed = makers.flatMap((maker) => keysOf(maker.path).map((key) => ({ key, maker })));
+    const makersByKey = groupBy(keyed, ({ key }) => key);
     for (const record of dumped) {
-      const candidates = (makersAt.get(present(record.places[0])) ?? []).flatMap(({ statement, each }) => {
-        const path = this.followDefms(each, record.places.slice(1));
-        return path ? [{ statement, path }] : [];
-      });
-      const maker = chooseMaker(record, candidates);
+      const { places } = record;
+      const candidates =
+        makersByKey.get(places.length > 1 ? `${places[0]} ${places.at(-1)}` : present(places[0])) ?? [];
+      const maker = chooseMaker(
+        record,
+        candidates.map(({ maker }) => maker),
+      );
       if (maker) this.records.set(record.name, { ...record, ...maker });
     }
 
@@ -114,16 +131,12 @@ export class Program {
     return [...members, ...inherited.flatMap((multiclass) => this.membersOf(multiclass))];
   }
 
-  private followDefms(declaration: Declaration, places: string[]): Declaration[] | undefined {
-    if (declaration.kind === "def") return places.length === 0 ? [declaration] : undefined;
-    // A multiclass that inherits from another adds a place of its own, so places may be skipped.
-    for (const [skipped, place] of places.entries()) {
-      for (const member of this.membersOf(declaration).filter((each) => placesOf(each).includes(place))) {
-        const path = this.followDefms(member, places.slice(skipped + 1));
-        if (path) return [declaration, ...path];
-      }
-    }
-    return undefined;
+  /** Every way from a def or a defm down to a def. */
+  private pathsFrom(declaration: Declaration): Declaration[][] {
+    if (declaration.kind !== "defm") return declaration.kind === "def" ? [[declaration]] : [];
+    return this.membersOf(declaration).flatMap((member) =>
+      this.pathsFrom(member).map((path) => [declaration, ...path]),
+    );
   }
 
   /** A def makes one record, and a defm or a loop makes many. */
