@@ -5,13 +5,15 @@
 
 #define ACROSS_LANES __attribute__((const, convergent))
 __attribute__((const)) uint __glasscl_lanes_count(void);
-void __glasscl_lanes_barrier(void);
+// The others end with that count.
+#define WIDTH __glasscl_lanes_count()
+void __glasscl_lanes_barrier(uint width);
 // A bit for each active lane in which the predicate holds.
-ACROSS_LANES ulong __glasscl_lanes_ballot(bool predicate);
+ACROSS_LANES ulong __glasscl_lanes_ballot(bool predicate, uint width);
 
 BUILTIN uint get_max_sub_group_size(void) {
   uint row = get_enqueued_local_size(0), rows = get_enqueued_local_size(1) * get_enqueued_local_size(2);
-  return sub_group_span(row, rows, __glasscl_lanes_count());
+  return sub_group_span(row, rows, WIDTH);
 }
 
 #define SPAN get_max_sub_group_size()
@@ -33,11 +35,11 @@ BUILTIN uint get_sub_group_id(void) {
 }
 
 // The lane of its bundle at which this sub-group starts.
-static uint first_lane(void) { return X & (__glasscl_lanes_count() - 1) & -SPAN; }
+static uint first_lane(void) { return X & (WIDTH - 1) & -SPAN; }
 
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) {
   atomic_work_item_fence(flags, memory_order_acq_rel, memory_scope_sub_group);
-  __glasscl_lanes_barrier();
+  __glasscl_lanes_barrier(WIDTH);
 }
 
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
@@ -51,7 +53,7 @@ BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 
 #define OWN_BIT (1UL << get_sub_group_local_id())
 static ulong lowest_bits(uint count) { return ULONG_MAX >> (64 - count); }
-static ulong ballot(bool predicate) { return __glasscl_lanes_ballot(predicate) >> first_lane() & lowest_bits(SPAN); }
+static ulong ballot(bool predicate) { return __glasscl_lanes_ballot(predicate, WIDTH) >> first_lane() & lowest_bits(SPAN); }
 static uint4 as_ballot(ulong bits) { return (uint4)((uint)bits, (uint)(bits >> 32), 0, 0); }
 static ulong bits_of(uint4 mask) { return ((ulong)mask.y << 32 | mask.x) & lowest_bits(get_sub_group_size()); }
 
@@ -81,8 +83,10 @@ MASK(lt, OWN_BIT - 1)
 // Shuffles. Vectors are shuffled lane by lane.
 
 #define SHUFFLES(T, S, U) \
-  ACROSS_LANES T __glasscl_lanes_read_##T(T x, uint lane); \
-  BUILTIN T sub_group_shuffle(T x, uint index) { return __glasscl_lanes_read_##T(x, first_lane() + (index & (SPAN - 1))); } \
+  ACROSS_LANES T __glasscl_lanes_read_##T(T x, uint lane, uint width); \
+  BUILTIN T sub_group_shuffle(T x, uint index) { \
+    return __glasscl_lanes_read_##T(x, first_lane() + (index & (SPAN - 1)), WIDTH); \
+  } \
   BUILTIN T sub_group_broadcast(T x, uint index) { return sub_group_shuffle(x, index); } \
   BUILTIN T sub_group_non_uniform_broadcast(T x, uint index) { return sub_group_shuffle(x, index); } \
   BUILTIN T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, __builtin_ctzl(ballot(true))); } \
@@ -99,16 +103,16 @@ EACH_TYPE(SHUFFLES)
 // Reductions and scans, over aligned clusters of lanes. An inactive lane counts as the identity.
 
 #define ARITHMETIC(KIND, OPERATION, T, IDENTITY) \
-  ACROSS_LANES T __glasscl_lanes_##KIND##_##OPERATION##_##T(T x, T identity, uint cluster); \
+  ACROSS_LANES T __glasscl_lanes_##KIND##_##OPERATION##_##T(T x, T identity, uint cluster, uint width); \
   BUILTIN T sub_group_non_uniform_##KIND##_##OPERATION(T x) { \
-    return __glasscl_lanes_##KIND##_##OPERATION##_##T(x, IDENTITY, SPAN); \
+    return __glasscl_lanes_##KIND##_##OPERATION##_##T(x, IDENTITY, SPAN, WIDTH); \
   }
 #define EACH_KIND(DEFINE, ...) \
   DEFINE(reduce, __VA_ARGS__) DEFINE(scan_inclusive, __VA_ARGS__) DEFINE(scan_exclusive, __VA_ARGS__)
 #define OPERATION(NAME, T, IDENTITY) \
   EACH_KIND(ARITHMETIC, NAME, T, IDENTITY) \
   BUILTIN T sub_group_clustered_reduce_##NAME(T x, uint cluster) { \
-    return __glasscl_lanes_reduce_##NAME##_##T(x, IDENTITY, __builtin_elementwise_min(cluster, SPAN)); \
+    return __glasscl_lanes_reduce_##NAME##_##T(x, IDENTITY, __builtin_elementwise_min(cluster, SPAN), WIDTH); \
   }
 #define UNIFORM(KIND, NAME, T) \
   BUILTIN T sub_group_##KIND##_##NAME(T x) { return sub_group_non_uniform_##KIND##_##NAME(x); }
@@ -124,7 +128,7 @@ EACH_FLOAT(FLOAT_TYPE)
 
 #define LOGICAL_KIND(KIND, NAME, IDENTITY) \
   BUILTIN int sub_group_non_uniform_##KIND##_logical_##NAME(int predicate) { \
-    return __glasscl_lanes_##KIND##_##NAME##_int(predicate != 0, IDENTITY, SPAN); \
+    return __glasscl_lanes_##KIND##_##NAME##_int(predicate != 0, IDENTITY, SPAN, WIDTH); \
   }
 #define LOGICAL(NAME, IDENTITY) \
   EACH_KIND(LOGICAL_KIND, NAME, IDENTITY) \

@@ -7,6 +7,7 @@
 import * as ir from "../llvm/index.js";
 import { present } from "../support/errors.js";
 import { type Address, type Addresses, linearTerms, SMALL_OFFSET, type Term } from "./addresses.js";
+import { crossLane, isSharedResult } from "./cross-lane.js";
 import { anything, gcd, least, magnitude, within } from "./intervals.js";
 import type { PrivateArray } from "./private-arrays.js";
 import type { Ranges } from "./ranges.js";
@@ -156,6 +157,11 @@ export class Shapes {
     const { lanes, vectors, rows } = this.block;
     const perItem = shape(lanes > 1 ? undefined : 0n, rows > 1 ? undefined : 0n);
     if (isPerItem(value)) return perItem;
+    const across = code === "call" && crossLane(value);
+    if (across) {
+      const isShared = isSharedResult(across, lanes * vectors, (input) => this.of(input).lane === 0n);
+      return isShared ? shape(0n, perItem.row) : perItem;
+    }
     if (code === "phi") return this.#phi(value);
     const linear = linearTerms(value);
     if (linear)

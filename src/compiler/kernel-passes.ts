@@ -25,7 +25,9 @@ import { splitInterior } from "../passes/workgroup/split-interior.js";
 import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js";
 
 const isTuned = ({ request }: KernelState) => request.tier === "tuned";
-const isOptimised = ({ request }: KernelState) => request.tier !== "scalar";
+const hasSubGroups = ({ request }: KernelState) => request.kernel.subGroupSize !== undefined;
+/** Sub-groups exist only in the lanes of vectors, so their scalar tier is the quick one. */
+const isOptimised = (state: KernelState) => state.request.tier !== "scalar" || hasSubGroups(state);
 const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keepsVectors;
 
 const STRUCTURE =
@@ -61,7 +63,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   ...unrolling(1),
   ...unrolling(2),
   { name: "fold-unrolled", when: isTuned, run: foldDecided },
-  { name: "keep-vectors", when: isOptimised, run: keepVectors },
+  { name: "keep-vectors", when: (state) => isOptimised(state) && !hasSubGroups(state), run: keepVectors },
   { name: "split-memory-calls", when: isOptimised, run: splitMemoryCalls },
   { name: "split-vector-casts", when: splitsVectors, run: splitVectorCasts },
   {

@@ -16,6 +16,7 @@ import {
   ONE_ITEM,
   roundUp,
 } from "../kernel-state.js";
+import { refuse } from "../prelink/refuse.js";
 import { hasEvenGroups, knownField } from "../workgroup/bodies.js";
 import { blockExtent, gridOrigin } from "../workgroup/tiling.js";
 import { estimateCost } from "./estimate-cost.js";
@@ -45,18 +46,27 @@ const FEWEST_UNITS = 32;
 export function chooseBlocks(state: KernelState): void {
   const [main, edge] = [present(state.bodies[0]), state.bodies[1]];
   const subject = survey(state, main);
-  const lanes = state.keepsVectors ? 1 : state.cpu.vectorBytes / 4;
-  const plain: Plan = { block: { ...ONE_ITEM, lanes }, layout: state.layout, lockstep: false };
+  const bundle = state.request.kernel.subGroupSize;
+  const lanes = state.keepsVectors ? 1 : Math.min(state.cpu.vectorBytes / 4, bundle ?? Number.POSITIVE_INFINITY);
+  const plain: Plan = {
+    block: { lanes, vectors: (bundle ?? lanes) / lanes, rows: 1 },
+    layout: state.layout,
+    lockstep: false,
+  };
   const refused = state.bodies
     .map((body) =>
-      findRefusal(shapesOf(state, body === main ? subject : survey(state, body), { ...body, ...plain }, plain.layout)),
+      findRefusal(
+        shapesOf(state, body === main ? subject : survey(state, body), { ...body, ...plain }, plain.layout),
+        bundle !== undefined,
+      ),
     )
     .find((found) => found);
+  if (refused && bundle) refuse(refused.location, `a kernel with sub-groups must be vectorised, but ${refused.reason}`);
   if (refused) {
     state.remarks.push(refused);
     return;
   }
-  const plans = state.request.tier === "tuned" ? (asked(state, lanes) ?? rank(state, subject, main, lanes)) : [plain];
+  const plans = state.request.tier === "tuned" ? (asked(state, lanes) ?? rank(state, subject, main, plain)) : [plain];
   const candidate = state.request.candidate ?? 0;
   const plan = plans[state.keepsVectors === undefined ? candidate : candidate % KEPT_CANDIDATES] ?? present(plans[0]);
   state.candidates =
@@ -69,7 +79,7 @@ export function chooseBlocks(state: KernelState): void {
     ir.eraseFunction(edge.func);
     state.bodies.pop();
   } else if (edge) {
-    edge.block = { ...ONE_ITEM, lanes: plan.block.lanes };
+    edge.block = bundle ? plain.block : { ...ONE_ITEM, lanes: plan.block.lanes };
     edge.masked = !state.byGroups || !divides(state, { ...plan, block: edge.block });
   }
   if (plan.block.lanes === 1 && !state.keepsVectors) {
@@ -143,15 +153,19 @@ function* enumerate(state: KernelState, widest: number, size: number): Generator
   }
 }
 
+const holdsSubGroups = ({ request: { kernel } }: KernelState, { block, layout }: Plan): boolean =>
+  !kernel.subGroupSize || (layout.along === 0 && (block.lanes * block.vectors) % kernel.subGroupSize === 0);
+
 /** The first plan with the block that the request names, however large its code would be. */
 function asked(state: KernelState, widest: number): Plan[] | undefined {
   if (!state.request.block) return undefined;
   const describe = ({ lanes, vectors, rows }: Block) => `${lanes}x${vectors}x${rows}`;
   const plan = [...enumerate(state, widest, 0)].find(({ block }) => describe(block) === state.request.block);
-  return plan && [plan];
+  return plan && holdsSubGroups(state, plan) ? [plan] : undefined;
 }
 
-function rank(state: KernelState, subject: Subject, main: Body, widest: number): Plan[] {
+function rank(state: KernelState, subject: Subject, main: Body, plain: Plan): Plan[] {
+  const widest = plain.block.lanes;
   const { flow } = subject.ranges;
   const needed = neededValues(subject);
   const turns = new Map(flow.loops.map((loop) => [loop, tripCount(flow, loop) ?? UNKNOWN_TURNS]));
@@ -159,7 +173,9 @@ function rank(state: KernelState, subject: Subject, main: Body, widest: number):
   const plans = [...enumerate(state, widest, needed.size)];
   const plainCosts = new Map<Dimension, number>();
   // Scalar code is a candidate only where nothing else is.
-  const ranked = (widest > 1 && plans.length > 1 ? plans.slice(1) : plans).flatMap((plan) => {
+  const vectorised = widest > 1 && plans.length > 1 ? plans.slice(1) : plans;
+  const allowed = vectorised.filter((plan) => holdsSubGroups(state, plan));
+  const ranked = (allowed.length > 0 ? allowed : [plain]).flatMap((plan) => {
     const shapes = shapesOf(state, subject, { ...main, ...plan }, plan.layout);
     if (widest === 1 && shapes.diverges) return [];
     const { cyclesPerItem, sharesColumns } = estimateCost(workload, shapes, plan.lockstep);

@@ -8,10 +8,11 @@ export function refusal(reason: string, instruction: ir.Instruction): Remark {
   return { kind: "scalar", reason, location: location && ir.describeLocation(location) };
 }
 
-export function findRefusal(shapes: Shapes): Remark | undefined {
+/** The work-items of a sub-group run together by definition, and may not wait for each other. */
+export function findRefusal(shapes: Shapes, hasSubGroups: boolean): Remark | undefined {
   const { flow } = shapes.subject.ranges;
   for (const instruction of flow.blocks.flatMap(ir.instructions)) {
-    if (isPerItem(instruction) && steersItsLoop(shapes, instruction)) {
+    if (!hasSubGroups && isPerItem(instruction) && steersItsLoop(shapes, instruction)) {
       return refusal(
         "this loop waits on an atomic or volatile access, and work-items that ran together could deadlock",
         instruction,

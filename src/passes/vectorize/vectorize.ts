@@ -9,6 +9,7 @@
  * chosen by `chooseBlocks`. mem2reg must follow.
  */
 import { type AccessGroup, findAccessGroups } from "../../analysis/access-groups.js";
+import { crossLane } from "../../analysis/cross-lane.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
@@ -17,6 +18,7 @@ import { BARRIER, type Body, type KernelState, PROBE } from "../kernel-state.js"
 import { addBodyFunction, inputOf, knownField } from "../workgroup/bodies.js";
 import { emitArithmetic, mayTrap, widensWhole } from "./emit-arithmetic.js";
 import { type BlockEmitter, ControlEmitter } from "./emit-control.js";
+import { emitCrossLane } from "./emit-cross-lane.js";
 import { hasVectorLayout, MemoryEmitter } from "./emit-memory.js";
 import { emitPerItem } from "./emit-per-item.js";
 import { emitProbe } from "./emit-probe.js";
@@ -135,7 +137,9 @@ class InstructionEmitter implements BlockEmitter {
     const { widener, sites } = this;
     const { builder, block } = widener;
     const code = ir.opcode(instruction);
-    if (code === "fence" || ir.calleeName(instruction) === BARRIER) {
+    const across = crossLane(instruction);
+    if (across) emitCrossLane(widener, instruction, across, mask);
+    else if (code === "fence" || ir.calleeName(instruction) === BARRIER) {
       builder.copy(
         instruction,
         code === "fence" ? [] : ir.callArguments(instruction).map((pointer) => widener.scalar(pointer, 0)),

@@ -28,7 +28,7 @@ export function bindLaunch(state: KernelState): void {
     .globals()
     .filter((global) => ir.addressSpace(ir.typeOf(global)) === LOCAL_SPACE && ir.isUsed(global));
   const sharesMemory = variables.length > 0 || request.kernel.parameters.some(({ kind }) => kind === "local");
-  const needsGroups = sharesMemory || callsOf(module, "barrier").length > 0;
+  const needsGroups = sharesMemory || callsOf(module, "barrier").length > 0 || !!request.kernel.subGroupSize;
   state.byGroups = needsGroups || (request.kernel.observesGroups && !request.facts.local);
   const variableInputs = variables.map((variable) => placeVariable(state, variable));
   state.inputs = [...argumentInputs(state), ...variableInputs, ...launchInputs(state)];
@@ -172,6 +172,8 @@ function lowerQueries(state: KernelState, parameters: readonly ir.Value[]): void
       ir.replace(call, DIMENSIONS.reduce(choose, builder.i64(beyond)));
     }
   }
+  for (const call of callsOf(module, "lanes_count"))
+    ir.replace(call, builder.i32(present(state.request.kernel.subGroupSize)));
   for (const call of callsOf(module, "work_dim")) {
     ir.replace(call, builder.before(call).cast("trunc", field(LAUNCH_FIELDS.dimensions), builder.context.i32));
   }
