@@ -2,50 +2,69 @@
 // order that depends only on the group's size, so a float result is the same at every tier.
 #include "common.h"
 
-// Local memory for one result, and then for a value from each work-item, all of this size.
+// Local memory for a vector, and then for a value from each work-item, all of this size.
 __attribute__((const)) local void* __glasscl_group_slots(uint bytes);
 
+#define LANES 16
 #define RESULT(T) (*(local T*)__glasscl_group_slots(sizeof(T)))
-#define VALUES(T) (&RESULT(T) + 1)
+#define VALUES(T) (&RESULT(T) + LANES)
 #define SYNCHRONISE() __glasscl_barrier(CLK_LOCAL_MEM_FENCE)
 #define ITEM ((uint)get_local_linear_id())
 
-// Independent partial results hide the latency of each step.
-#define PARTS 16
+// The first work-item's part stays a call, so that it keeps its own vectors when the kernel is vectorised.
+#define SERIAL static BUILTIN __attribute__((noinline))
 
-#define SCAN(NAME, T, OPERATION, IDENTITY, KEPT) \
-  BUILTIN T NAME(T x) { \
+// Moves the lanes of `x` up by N, and fills the gap from the top of `below`.
+#define SHIFT(x, below, N) \
+  __builtin_shufflevector(below, x, 16 - N, 17 - N, 18 - N, 19 - N, 20 - N, 21 - N, 22 - N, 23 - N, 24 - N, 25 - N, \
+                          26 - N, 27 - N, 28 - N, 29 - N, 30 - N, 31 - N)
+
+#define SCAN(NAME, T, OPERATION, IDENTITY, INCLUSIVE) \
+  SERIAL void NAME(local T* values, uint count) { \
+    T##16 identity = IDENTITY, before = identity; \
+    uint item = 0; \
+    for (; item + LANES <= count; item += LANES) { \
+      T##16 x = *(local T##16*)(values + item); \
+      x = OPERATION(SHIFT(x, identity, 1), x); \
+      x = OPERATION(SHIFT(x, identity, 2), x); \
+      x = OPERATION(SHIFT(x, identity, 4), x); \
+      x = OPERATION(SHIFT(x, identity, 8), x); \
+      T##16 after = OPERATION(before, x); \
+      *(local T##16*)(values + item) = INCLUSIVE ? after : SHIFT(after, before, 1); \
+      before = after.sf; \
+    } \
+    for (T last = before.s0; item < count; item++) { \
+      T after = OPERATION(last, values[item]); \
+      values[item] = INCLUSIVE ? after : last; \
+      last = after; \
+    } \
+  } \
+  BUILTIN T work_group_##NAME(T x) { \
     VALUES(T)[ITEM] = x; \
     SYNCHRONISE(); \
-    if (ITEM == 0) { \
-      T before = IDENTITY; \
-      for (uint item = 0; item < group_size(); item++) { \
-        T after = OPERATION(before, VALUES(T)[item]); \
-        VALUES(T)[item] = KEPT; \
-        before = after; \
-      } \
-    } \
+    if (ITEM == 0) NAME(VALUES(T), group_size()); \
     SYNCHRONISE(); \
     return VALUES(T)[ITEM]; \
   }
 
 #define COLLECTIVES(NAME, T, OPERATION, IDENTITY) \
-  SCAN(work_group_scan_inclusive_##NAME, T, OPERATION, IDENTITY, after) \
-  SCAN(work_group_scan_exclusive_##NAME, T, OPERATION, IDENTITY, before) \
+  SCAN(scan_inclusive_##NAME, T, OPERATION, IDENTITY, true) \
+  SCAN(scan_exclusive_##NAME, T, OPERATION, IDENTITY, false) \
+  SERIAL T reduce_##NAME(const local T* values, uint count) { \
+    T##16 parts = IDENTITY; \
+    uint item = 0; \
+    for (; item + LANES <= count; item += LANES) parts = OPERATION(parts, *(const local T##16*)(values + item)); \
+    T##8 eight = OPERATION(parts.lo, parts.hi); \
+    T##4 four = OPERATION(eight.lo, eight.hi); \
+    T##2 two = OPERATION(four.lo, four.hi); \
+    T all = OPERATION(two.lo, two.hi); \
+    for (; item < count; item++) all = OPERATION(all, values[item]); \
+    return all; \
+  } \
   BUILTIN T work_group_reduce_##NAME(T x) { \
     VALUES(T)[ITEM] = x; \
     SYNCHRONISE(); \
-    if (ITEM == 0) { \
-      T##16 parts = IDENTITY; \
-      uint item = 0; \
-      for (; item + PARTS <= group_size(); item += PARTS) parts = OPERATION(parts, vload16(0, VALUES(T) + item)); \
-      T##8 eight = OPERATION(parts.lo, parts.hi); \
-      T##4 four = OPERATION(eight.lo, eight.hi); \
-      T##2 two = OPERATION(four.lo, four.hi); \
-      T all = OPERATION(two.lo, two.hi); \
-      for (; item < group_size(); item++) all = OPERATION(all, VALUES(T)[item]); \
-      RESULT(T) = all; \
-    } \
+    if (ITEM == 0) RESULT(T) = reduce_##NAME(VALUES(T), group_size()); \
     SYNCHRONISE(); \
     return RESULT(T); \
   }

@@ -11,6 +11,7 @@ import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
+import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
 import { vectorize } from "../passes/vectorize/vectorize.js";
@@ -66,11 +67,13 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "keep-vectors", when: (state) => isOptimised(state) && !hasSubGroups(state), run: keepVectors },
   { name: "split-memory-calls", when: isOptimised, run: splitMemoryCalls },
   { name: "split-vector-casts", when: splitsVectors, run: splitVectorCasts },
+  { name: "shield-calls", when: splitsVectors, run: shieldCalls },
   {
     name: "split-vectors",
     when: splitsVectors,
     llvm: `function(scalarizer<load-store;variable-insert-extract>,${TIDY},adce)`,
   },
+  { name: "unshield-calls", when: splitsVectors, run: unshieldCalls },
   // instcombine would undo this, so it must not run again before the vectoriser.
   { name: "pack-accesses", when: splitsVectors, run: packAccesses },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },

@@ -7,7 +7,8 @@ import { type Call, lowerCalls } from "./lower-calls.js";
 import { refuse } from "./refuse.js";
 import type { ProgramState } from "./state.js";
 
-const SLOTS_ALIGNMENT = 64;
+/** The slots start with a vector of this many, and are aligned as that vector is. */
+const LANES = 16;
 
 /** All the collectives on values of one size share an array. */
 function groupSlots({ values }: Call, { module }: ProgramState): ir.Value {
@@ -15,10 +16,10 @@ function groupSlots({ values }: Call, { module }: ProgramState): ir.Value {
   const name = `collective.slots${bytes}`;
   const known = module.globals().find((global) => ir.nameOf(global) === name);
   if (known) return known;
-  const type = ir.arrayType(module.context.int(8 * bytes), LIMITS.groupItems + SLOTS_ALIGNMENT);
+  const type = ir.arrayType(module.context.int(8 * bytes), LIMITS.groupItems + LANES);
   const slots = module.addGlobal(name, type, ADDRESS_SPACES.local);
   ir.setInitializer(slots, ir.poison(type));
-  ir.setAlignment(slots, SLOTS_ALIGNMENT);
+  ir.setAlignment(slots, LANES * bytes);
   return slots;
 }
 
