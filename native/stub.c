@@ -88,6 +88,8 @@ static bool spawn_glasscl(int far_end, int memory, Word bytes) {
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, far_end, LIFELINE_DESCRIPTOR);
   posix_spawn_file_actions_adddup2(&files, memory, MEMORY_DESCRIPTOR);
+  /* Some hosts mark even this one to be closed on exec. */
+  if (fcntl(STDERR_FILENO, F_GETFD) >= 0) posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, MEMORY_DESCRIPTOR + 1);
   posix_spawnattr_t attributes;

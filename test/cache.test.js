@@ -9,7 +9,7 @@ import { compileSync, loadProgramSync } from "../dist/index.js";
 import { startProgram } from "../dist/runtime/program.js";
 import { contentKey } from "../dist/support/folders.js";
 import { resolveOptions } from "../dist/support/options.js";
-import { runScript, temporaryFolder, useTemporaryCache } from "./library-support.js";
+import { runScript, temporaryFolder, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { allocate, compile, compileSync, InternalError, KernelError } from "../dist/index.js";
-import { childProcesses, runScript, useTemporaryCache } from "./library-support.js";
+import { childProcesses, runScript, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 

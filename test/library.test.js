@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { allocate, CompileError, compile, InputError, loadProgram, release } from "../dist/index.js";
 import { halfBits } from "../dist/runtime/values.js";
-import { LIBRARY, runScript, useTemporaryCache } from "./library-support.js";
+import { LIBRARY, runScript, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 

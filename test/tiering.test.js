@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileSync } from "../dist/index.js";
-import { useTemporaryCache } from "./library-support.js";
+import { useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 

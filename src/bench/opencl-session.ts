@@ -35,16 +35,18 @@ const FUNCTIONS = {
   clEnqueueWriteBuffer: "nnnnnpnpp",
   clEnqueueReadImage: "nnnppnnpnpp",
   clEnqueueWriteImage: "nnnppnnpnpp",
+  clEnqueueMapBuffer: "nnnnnnnppp",
+  clEnqueueUnmapMemObject: "nnnnpp",
   clFinish: "n",
 };
 
-/** Binds the functions so that a failure throws, and a `clCreate` function needs no last argument. */
+/** Binds the functions so that a failure throws, and one that returns a handle or an address needs no last argument. */
 function load(loader: string) {
   // The platform's compiler runs on this stack.
   koffi.config({ sync_stack_size: 2 ** 24 });
   const library = koffi.load(loader);
   const bind = ([name, letters]: [string, string]) => {
-    const creates = name.startsWith("clCreate");
+    const creates = /^cl(Create|EnqueueMap)/.test(name);
     const types = [...letters].map((letter) => (letter === "n" ? "uintptr_t" : "void *"));
     const call = library.func(name, creates ? "uintptr_t" : "int", types);
     const status = new Int32Array(1);
@@ -62,7 +64,7 @@ function load(loader: string) {
   >;
 }
 
-const words = (values: readonly (number | bigint)[]) => BigUint64Array.from(values, BigInt);
+export const words = (values: readonly (number | bigint)[]) => BigUint64Array.from(values, BigInt);
 const cString = (text: string) => Buffer.from(`${text}\0`);
 
 type Api = ReturnType<typeof load>;
@@ -82,15 +84,14 @@ function createSampler(cl: Api, context: number, sampler: Sampler): number {
   return cl.clCreateSampler(context, bits & 1, ADDRESS_NONE + (bits & 0xe) / 2, FILTER_NEAREST + ((bits >> 5) & 1));
 }
 
-export function openPlatform(loader: string, trial: Trial): Session {
+/** A context and a queue on the first device of the first platform. */
+export function openDevice(loader: string) {
   const cl = load(loader);
   const [platforms, devices] = [words([0]), words([0])];
   cl.clGetPlatformIDs(1, platforms, null);
   cl.clGetDeviceIDs(platforms[0], ALL_DEVICE_TYPES, 1, devices, null);
   const context = cl.clCreateContext(null, 1, devices, null, null);
   const queue = cl.clCreateCommandQueue(context, devices[0], 0);
-
-  if (trial.usesQueue) cl.clCreateCommandQueueWithProperties(context, devices[0], words(DEVICE_QUEUE));
 
   const build = (text: string, options: string, name: string) => {
     const source = cString(text);
@@ -103,6 +104,12 @@ export function openPlatform(loader: string, trial: Trial): Session {
     cl.clBuildProgram(program, 1, devices, cString(options), null, null);
     return cl.clCreateKernel(program, cString(name));
   };
+  return { cl, devices, context, queue, build };
+}
+
+export function openPlatform(loader: string, trial: Trial): Session {
+  const { cl, devices, context, queue, build } = openDevice(loader);
+  if (trial.usesQueue) cl.clCreateCommandQueueWithProperties(context, devices[0], words(DEVICE_QUEUE));
   const kernel = build(trial.source, `-I ${quote(dirname(resolve(trial.file)))} ${trial.options}`, trial.kernel);
 
   const createHandle = (argument: TrialArgument) => {

@@ -11,14 +11,15 @@ import { KERNEL_ENTRIES } from "./api/kernel.js";
 import { LAUNCH_ENTRIES } from "./api/launch.js";
 import { MEMORY_ENTRIES } from "./api/memory.js";
 import { PIPE_ENTRIES } from "./api/pipe.js";
-import { PLATFORM_ENTRIES } from "./api/platform.js";
+import { PLATFORM_ENTRIES, platform } from "./api/platform.js";
 import { PROGRAM_ENTRIES } from "./api/program.js";
 import { QUEUE_ENTRIES } from "./api/queue.js";
 import { SAMPLER_ENTRIES } from "./api/sampler.js";
 import { SUB_GROUP_ENTRIES } from "./api/sub-groups.js";
 import { SVM_ENTRIES } from "./api/svm.js";
 import { UNSUPPORTED_ENTRIES } from "./api/unsupported.js";
-import type { Entries, Entry } from "./entry.js";
+import { type Entries, type Entry, pointerFunction, text } from "./entry.js";
+import type { Channel } from "./link/channel.js";
 
 const ORDER = `
   clGetPlatformIDs clGetPlatformInfo clGetDeviceIDs clGetDeviceInfo clCreateContext clCreateContextFromType
@@ -54,7 +55,24 @@ const ORDER = `
   clSetProgramSpecializationConstant clCreateBufferWithProperties clCreateImageWithProperties
   clSetContextDestructorCallback`;
 
+const NAMES = ORDER.trim().split(/\s+/);
+
+/** The functions that extensions add, and the entry that serves each. */
+const EXTENSION_FUNCTIONS = new Map([
+  ["clIcdGetPlatformIDsKHR", "clGetPlatformIDs"],
+  ["clGetKernelSubGroupInfoKHR", "clGetKernelSubGroupInfoKHR"],
+]);
+
+function findExtensionFunction(call: Channel, name = ""): number {
+  const served = EXTENSION_FUNCTIONS.get(name);
+  return served ? present(call.readWords(call.host.symbol("dispatch") + 8 * NAMES.indexOf(served), 1)[0]) : 0;
+}
+
 const ENTRIES: Entries = {
+  clGetExtensionFunctionAddress: pointerFunction([text], ([name], call) => findExtensionFunction(call, name)),
+  clGetExtensionFunctionAddressForPlatform: pointerFunction([platform, text], ([, name], call) =>
+    findExtensionFunction(call, name),
+  ),
   ...PLATFORM_ENTRIES,
   ...DEVICE_ENTRIES,
   ...CONTEXT_ENTRIES,
@@ -74,6 +92,7 @@ const ENTRIES: Entries = {
   ...UNSUPPORTED_ENTRIES,
 };
 
-export const DISPATCH_TABLE: { name: string; entry: Entry }[] = ORDER.trim()
-  .split(/\s+/)
-  .map((name) => ({ name, entry: present(ENTRIES[name], name) }));
+export const DISPATCH_TABLE: { name: string; entry: Entry }[] = NAMES.map((name) => ({
+  name,
+  entry: present(ENTRIES[name], name),
+}));

@@ -117,9 +117,9 @@ export function creator<const Types extends readonly ParameterType[]>(
 /** A function that returns an address or nothing, and has no way to give a status. */
 export function pointerFunction<const Types extends readonly ParameterType[]>(
   parameters: Types,
-  handler: (values: Decoded<Types>) => number,
+  handler: (values: Decoded<Types>, call: Channel) => number,
 ): Entry {
-  return { parameters, returns: "pointer", serve: (call) => handler(decodeAll(call, parameters)) };
+  return { parameters, returns: "pointer", serve: (call) => handler(decodeAll(call, parameters), call) };
 }
 
 /** `clRetainNAME` and `clReleaseNAME`. */

@@ -2,6 +2,7 @@
 import { pathToFileURL } from "node:url";
 import { startCompiler } from "../compiler/service/scheduler.js";
 import { GlassclError, InputError } from "../support/errors.js";
+import { libc } from "../support/libc.js";
 import type { ObserverModule } from "./observer.js";
 
 async function main([version, address, bytes]: string[]): Promise<void> {
@@ -32,11 +33,17 @@ async function main([version, address, bytes]: string[]): Promise<void> {
   await observer.end?.();
 }
 
+/** Node's own way out would put the host's terminal back as it was when this process started. */
+function exit(status: number): void {
+  process.on("exit", libc.exitAtOnce);
+  process.exit(status);
+}
+
 try {
   await main(process.argv.slice(2));
-  process.exit(0);
+  exit(0);
 } catch (error) {
   if (!(error instanceof GlassclError)) throw error;
   console.error(`glasscl: ${error.message}`);
-  process.exit(error.exitStatus);
+  exit(error.exitStatus);
 }

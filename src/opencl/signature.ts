@@ -68,6 +68,8 @@ export interface KernelSignature {
   argumentBytes: number;
   /** From `reqd_work_group_size`. */
   requiredLocalSize?: Size3;
+  /** Its attributes about work-groups, as source text without spaces. */
+  attributes?: string[];
   /** Bytes of `local` variables that the kernel declares. */
   localBytes: number;
   /** Whether the kernel can tell how items are grouped: by a local or group id or size, a barrier or local memory. */

@@ -56,6 +56,7 @@ export const libc = {
     info: Int32Array,
     flags: number,
   ) => number,
+  exitAtOnce: library.func("void _exit(int)") as (status: number) => void,
   setpgid: library.func("int setpgid(int, int)") as (process: number, group: number) => number,
   prctl: library.func("int prctl(int, unsigned long)") as (option: number, value: number) => number,
 };

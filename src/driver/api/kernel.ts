@@ -151,11 +151,15 @@ export const KERNEL_ENTRIES: Entries = {
     REFERENCE_COUNT: [0x1192, ({ references }) => references],
     CONTEXT: [0x1193, (target) => handles(target.context)],
     PROGRAM: [0x1194, (target) => handles(target.program)],
-    ATTRIBUTES: [0x1195, ({ signature: { requiredLocalSize: size } }) => (size ? `reqd_work_group_size(${size})` : "")],
+    ATTRIBUTES: [0x1195, ({ signature }) => signature.attributes?.join(" ") ?? ""],
   }),
   clGetKernelArgInfo: query(
     [kernel, uint],
-    ([{ signature }, index]) => signature.parameters[index] ?? refuse("INVALID_ARG_INDEX"),
+    ([{ signature, program: owner }, index]) => {
+      const parameter = signature.parameters[index] ?? refuse("INVALID_ARG_INDEX");
+      demand(owner.executable.request.options.includes("-cl-kernel-arg-info"), "KERNEL_ARG_INFO_NOT_AVAILABLE");
+      return parameter;
+    },
     {
       ADDRESS_QUALIFIER: [0x1196, (parameter) => SPACE_CODES[spaceOf(parameter)]],
       ACCESS_QUALIFIER: [0x1197, (parameter) => ACCESS_CODES[accessOf(parameter)]],

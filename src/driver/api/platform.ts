@@ -1,7 +1,7 @@
 /** The one platform and its one device, and how a host finds them. */
 import { EXTENSIONS } from "../../opencl/features.js";
 import { DEVICE_TYPES } from "../device-description.js";
-import { type Entries, type ParameterType, pointerFunction, procedure, uint, word } from "../entry.js";
+import { type Entries, type ParameterType, procedure, uint, word } from "../entry.js";
 import type { Channel } from "../link/channel.js";
 import { ClObject, findObject } from "../objects.js";
 import { first, query, uints, words } from "../query.js";
@@ -32,7 +32,7 @@ export const describeExtensions = () => namesWithVersions(ALL_EXTENSIONS.map((na
 export const describeVersion = () => `OpenCL 3.0 glasscl ${session.device.version}`;
 
 /** Null stands for the only one. */
-const platform: ParameterType<Platform> = {
+export const platform: ParameterType<Platform> = {
   decode: (call, position) => (call.word(position) ? findObject(call.word(position), Platform) : PLATFORM),
 };
 
@@ -67,9 +67,6 @@ export const PLATFORM_ENTRIES: Entries = {
     EXTENSIONS_WITH_VERSION: [0x907, describeExtensions],
     ICD_SUFFIX_KHR: [0x920, "GLASSCL"],
   }),
-  // No extension here adds a function for hosts to call.
-  clGetExtensionFunctionAddress: pointerFunction([], () => 0),
-  clGetExtensionFunctionAddressForPlatform: pointerFunction([], () => 0),
   clUnloadCompiler: procedure([], () => {}),
   clUnloadPlatformCompiler: procedure([platform], () => {}),
 };

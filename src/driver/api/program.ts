@@ -55,7 +55,10 @@ export class ClProgram extends ClObject {
     return this.#encoded;
   }
 
+  /** A program that was loaded from an executable binary needs no build. */
   get executable(): Program {
+    if (this.status === BUILD_STATUS.none && this.loaded && !this.loaded.request.syntaxOnly)
+      this.build(this.loaded, "");
     demand(this.built && !this.built.request.syntaxOnly, "INVALID_PROGRAM_EXECUTABLE");
     return this.built;
   }

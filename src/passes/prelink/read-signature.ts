@@ -140,6 +140,10 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
   if (subGroupSize && !SUB_GROUP_SIZES.includes(subGroupSize)) {
     refuse(location, `the size of a sub-group must be one of ${SUB_GROUP_SIZES.join(", ")}, not ${subGroupSize}`);
   }
+  const attributes = ["reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size"].flatMap((name) => {
+    const values = list(name);
+    return values ? [`${name}(${values})`] : [];
+  });
   return {
     name: ir.nameOf(stub),
     location,
@@ -147,6 +151,7 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
     argumentBytes,
     ...(requiredLocalSize && { requiredLocalSize }),
     ...(subGroupSize && { subGroupSize }),
+    ...(attributes.length > 0 && { attributes }),
     localBytes: 0,
     observesGroups: true,
   };

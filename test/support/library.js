@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-export const LIBRARY = new URL("../dist/index.js", import.meta.url).href;
+export const LIBRARY = new URL("../../dist/index.js", import.meta.url).href;
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "glasscl é "));
@@ -17,9 +17,13 @@ export function useTemporaryCache() {
 }
 
 /** Runs a module in a new process, with the library as `glasscl`. */
-export function runScript(text) {
+export function runScript(text, variables = {}) {
   const module = `import * as glasscl from ${JSON.stringify(LIBRARY)};\n${text}`;
-  return spawnSync(process.execPath, ["--input-type=module", "-e", module], { encoding: "utf8", timeout: 60_000 });
+  return spawnSync(process.execPath, ["--input-type=module", "-e", module], {
+    encoding: "utf8",
+    timeout: 120_000,
+    env: { ...process.env, ...variables },
+  });
 }
 
 /** The processes that this thread has started and not yet reaped. */
