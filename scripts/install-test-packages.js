@@ -20,4 +20,4 @@ const findMissing = () =>
   Object.keys(PACKAGES).filter((name) => !folders.some((folder) => existsSync(join(folder, PACKAGES[name]))));
 
 if (findMissing().length > 0) installWithApt(findMissing(), "what the tests need");
-if (findMissing().length > 0) console.error(`glasscl: some tests will fail without ${findMissing().join(", ")}`);
+if (findMissing().length > 0) console.error(`glasscl: some tests cannot run without ${findMissing().join(", ")}`);

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { installWithApt } from "../dist/support/install-toolchain.js";
+import { installToolchain } from "../dist/support/install-toolchain.js";
 import { scratchFolder } from "./support/command.js";
 
 /** Gives the commands that ran. `statuses` says which fail. */
@@ -11,7 +11,7 @@ function install(statuses = {}) {
   const script = (name) =>
     `#!/bin/sh\necho "${name} $*" >> "\${0%/*}/log"\ncase "$1" in ${Object.entries(statuses)
       .map(([verb, status]) => `${verb}) exit ${status};;`)
-      .join(" ")} esac\n`;
+      .join(" ")} esac\necho known\n`;
   const programs = {
     "apt-get": script("apt-get"),
     "apt-cache": script("apt-cache"),
@@ -21,7 +21,7 @@ function install(statuses = {}) {
   const folder = scratchFolder(programs);
   for (const name of Object.keys(programs)) chmodSync(join(folder, name), 0o755);
   process.env.PATH = folder;
-  installWithApt();
+  installToolchain();
   return readFileSync(join(folder, "log"), "utf8");
 }
 

@@ -12,6 +12,7 @@ import { geometricMean } from "../support/statistics.js";
 import { count } from "../support/terminal.js";
 import { measure, type Row, type Timing } from "./measure.js";
 import { findOrInstall, PEERS } from "./peers.js";
+import { benchProfiler } from "./profiler.js";
 
 const WORKLOADS = join(PACKAGE_ROOT, "bench/workloads");
 
@@ -19,6 +20,7 @@ interface Flags extends JsonFlag {
   seconds: number;
   rounds: number;
   peers: string | false;
+  profiler?: boolean;
 }
 
 function launchFiles(names: string[]): string[] {
@@ -90,6 +92,7 @@ function formatSummary({ machine, rows, meanSeconds, againstBestPeer: against, w
 
 async function bench(names: string[], flags: Flags): Promise<void> {
   const paths = launchFiles(names);
+  if (flags.profiler) return benchProfiler(paths, flags);
   const peers = choosePeers(flags.peers);
   const print = flags.json ? console.error : console.log;
   const heads = ["glasscl", ...Object.keys(peers)].map((name): [string, string] => [name, "first"]);
@@ -113,6 +116,7 @@ await runCommandLine(() =>
     .addOption(typedFlag("rounds", integer(1, 100), "take turns this many times, and keep the best").default(1))
     .option("--peers <NAMES>", "the peers, with commas between", Object.keys(PEERS).join(","))
     .option("--no-peers", "time glasscl alone")
+    .option("--profiler", "measure the cost and the truth of glasscl profile instead")
     .exitOverride()
     .action(bench)
     .parseAsync(),

@@ -12,6 +12,7 @@ const debug = bind({
   GetMDNodeNumOperands: ["uint", "Value"],
   GetMDNodeOperands: ["void", "Value", "bytes"],
   GetMDString: ["address", "Value", "bytes"],
+  ReplaceMDNodeOperandWith: ["void", "Value", "uint", "Metadata?"],
   GetDINodeTag: ["uint", "Metadata"],
   DITypeGetName: ["address", "Metadata", "bytes"],
   DITypeGetSizeInBits: ["size", "Metadata"],
@@ -48,6 +49,18 @@ export function attachedList(context: Context, func: Func, name: string): string
       ? String(api.ConstIntGetSExtValue(element))
       : readText((length) => debug.GetMDString(element, length));
   return node && elementsOf(context, node).map((element) => (element ? spell(element) : ""));
+}
+
+const [SUBPROGRAM_NAME, SUBPROGRAM_LINKAGE_NAME] = [2, 3];
+
+/** Changes the name under which a debugger shows a function. */
+export function renameSubprogram(context: Context, func: Func, name: string): void {
+  const subprogram = api.GetSubprogram(func);
+  if (!subprogram) return;
+  const node = api.MetadataAsValue(context.handle, subprogram);
+  const text = api.MDStringInContext2(context.handle, name, Buffer.byteLength(name));
+  debug.ReplaceMDNodeOperandWith(node, SUBPROGRAM_NAME, text);
+  debug.ReplaceMDNodeOperandWith(node, SUBPROGRAM_LINKAGE_NAME, undefined);
 }
 
 /** DWARF's tags. Typedefs and qualifiers are all `alias`. */

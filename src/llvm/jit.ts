@@ -12,6 +12,7 @@ const orc = bind({
   OrcLLJITAddObjectFileWithRT: ["Error?", "Jit", "Tracker", "Buffer"],
   OrcLLJITGetObjTransformLayer: ["TransformLayer", "Jit"],
   OrcObjectTransformLayerSetTransform: ["void", "TransformLayer", "uint64", "address"],
+  OrcExecutionSessionSetErrorReporter: ["void", "Session", "uint64", "address"],
   OrcLLJITEnableDebugSupport: ["Error?", "Jit"],
   OrcLLJITMangleAndIntern: ["Symbol", "Jit", "string"],
   OrcExecutionSessionCreateJITDylib: ["Error?", "Session", "bytes", "string"],
@@ -37,9 +38,10 @@ const orc = bind({
 
 const [STATIC_LOOKUP, ALL_SYMBOLS, REQUIRED_SYMBOL] = [0, 1n, 0n];
 
-function check(error: Handle<"Error"> | undefined): void {
-  if (!error) return;
-  throw new InternalError(`cannot load the code: ${takeMessage(api.GetErrorMessage(error), api.DisposeErrorMessage)}`);
+const takeError = (error: Handle<"Error">) => takeMessage(api.GetErrorMessage(error), api.DisposeErrorMessage);
+
+function check(error: Handle<"Error"> | undefined, reason?: string): void {
+  if (error) throw new InternalError(["cannot load the code", takeError(error), reason ?? []].flat().join(": "));
 }
 
 class Jit {
@@ -57,6 +59,14 @@ class Jit {
     koffi.pointer(koffi.proto("void", ["uintptr_t", "uintptr_t", "size_t", "uintptr_t"])),
   );
 
+  /** Why the linker failed, which it would otherwise print. */
+  #linkError: string | undefined;
+  readonly #onLinkError = koffi.register(
+    (_context: number, error: Handle<"Error">) => {
+      this.#linkError = takeError(error);
+    },
+    koffi.pointer(koffi.proto("void", ["uintptr_t", "uintptr_t"])),
+  );
   #linked: Uint8Array | undefined;
   /** The last stop before the linker, which gets the object unchanged. */
   readonly #onObject = koffi.register(
@@ -75,6 +85,7 @@ class Jit {
     this.#handle = out.handle();
     this.#session = orc.OrcLLJITGetExecutionSession(this.#handle);
     orc.OrcObjectTransformLayerSetTransform(orc.OrcLLJITGetObjTransformLayer(this.#handle), this.#onObject, 0);
+    orc.OrcExecutionSessionSetErrorReporter(this.#session, this.#onLinkError, 0);
     if (tellsDebugger) check(orc.OrcLLJITEnableDebugSupport(this.#handle));
   }
 
@@ -87,7 +98,7 @@ class Jit {
       orc.OrcSymbolStringPoolClearDeadEntries(orc.OrcExecutionSessionGetSymbolStringPool(this.#session));
       this.#emptyLibraries.push(library);
     };
-    this.#linked = undefined;
+    this.#linked = this.#linkError = undefined;
     try {
       check(orc.OrcLLJITAddObjectFileWithRT(this.#handle, tracker, copyToBuffer(object)));
       const address = this.#lookUp(library, symbol);
@@ -120,7 +131,7 @@ class Jit {
     orc.OrcExecutionSessionLookup(this.#session, STATIC_LOOKUP, order, 1, symbols, 1, this.#onFound, 0);
     const { error, address } = present(this.#found, "the lookup's result");
     this.#found = undefined;
-    check(error);
+    check(error, this.#linkError);
     return address;
   }
 }

@@ -25,21 +25,32 @@ function rootPrefix(): string[] | undefined {
     : undefined;
 }
 
-/** Does nothing without apt or a way to be root: `findToolchain` then says what to install. */
-export function installWithApt(packages = DEBIAN_PACKAGES, purpose = `LLVM ${LLVM_MAJOR}, clang and libclc`): void {
+/**
+ * Installs those of the packages that the archive has, and gives the others. Without apt or a way to be root it does
+ * nothing, and gives undefined.
+ */
+export function installWithApt(packages: string[], purpose: string): string[] | undefined {
   const [program, ...prefix] = (succeedsQuietly("apt-get", "--version") && rootPrefix()) || [];
-  if (!program) return;
+  if (!program) return undefined;
 
   const asRoot = (words: string[]) => {
     console.error(`glasscl: running ${program === "sudo" ? "sudo " : ""}${words.join(" ")}`);
-    return spawnSync(program, [...prefix, "DEBIAN_FRONTEND=noninteractive", ...words], { stdio: ["inherit", 2, 2] });
+    const all = [...prefix, "DEBIAN_FRONTEND=noninteractive", ...words];
+    return spawnSync(program, all, { stdio: ["inherit", 2, 2] }).status === 0;
   };
   console.error(`glasscl: installing ${purpose}`);
   // One unreachable source fails the update, though the packages may be in another.
-  const isUpdated = asRoot(["apt-get", "update", "--quiet", "--error-on=any"]).status === 0;
-  if (!packages.every((name) => succeedsQuietly("apt-cache", "show", name))) {
-    throw new InputError(isUpdated ? FROM_LLVM : "`apt-get update` failed; mend that and run `glasscl setup` again");
-  }
-  const install = [...INSTALL, ...packages];
-  if (asRoot(install).status !== 0) throw new InputError(`\`${install.join(" ")}\` failed`);
+  const isUpdated = asRoot(["apt-get", "update", "--quiet", "--error-on=any"]);
+  // A name that is only virtual prints nothing.
+  const known = packages.filter((name) => spawnSync("apt-cache", ["show", name]).stdout?.length > 0);
+  if (!isUpdated && known.length === 0) throw new InputError("`apt-get update` failed; mend that and try again");
+  const install = [...INSTALL, ...known];
+  if (known.length > 0 && !asRoot(install)) throw new InputError(`\`${install.join(" ")}\` failed`);
+  return packages.filter((name) => !known.includes(name));
+}
+
+/** Where it can do nothing, `findToolchain` says what to install. */
+export function installToolchain(): void {
+  const lacking = installWithApt(DEBIAN_PACKAGES, `LLVM ${LLVM_MAJOR}, clang and libclc`);
+  if (lacking?.length) throw new InputError(FROM_LLVM);
 }

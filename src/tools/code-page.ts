@@ -92,6 +92,8 @@ export function renderCodePage({ title, subtitle, sources, notes, columns, start
     hint: "Click a line or a block, in any column, to light up what belongs to it in the others.",
     listings: sheets.map(toListing),
     columns: [sourceSheets, ...columns].map((column) => column.map((sheet) => sheets.indexOf(sheet))),
+    widths: [sourceSheets, ...columns].map(([first], index) => (first?.successors ? 3 : index === 0 ? 5 : 4)),
+    hasShortCards: true,
     links: [...cards, ...[...links].flatMap(([key, link]) => (noteOf.get(key)?.cards.length ? [] : link))],
     start: start && [[...files].indexOf(normalize(start.file)), start.line],
   });

@@ -1,6 +1,6 @@
 /** Runs the `glasscl` command as a user would, and makes scratch folders for it. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -33,3 +33,11 @@ function scratchRoot() {
   }
   return root;
 }
+
+export const findOnPath = (program) =>
+  process.env.PATH.split(":")
+    .map((folder) => join(folder, program))
+    .find(existsSync);
+
+/** A test's `skip`, for a program that glasscl itself does not need. `npm test` installs it where apt can. */
+export const unlessInstalled = (program) => !findOnPath(program) && `${program} is not installed`;

@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { openBuiltinLibrary } from "../../compiler/frontend/builtin-library.js";
 import { buildPool } from "../../runtime/cpu/pool.js";
-import { installWithApt } from "../../support/install-toolchain.js";
+import { installToolchain } from "../../support/install-toolchain.js";
 import { formatTable } from "../../support/terminal.js";
 import { findToolchain, surveyToolchain } from "../../support/toolchain.js";
 import { addJsonFlag, type JsonFlag, printResult } from "../flags.js";
@@ -14,7 +14,7 @@ export function define(command: Command): void {
     .option("--quiet", "do not list what is found")
     .action((flags: JsonFlag & { check?: boolean; quiet?: boolean }) => {
       const isWanted = !flags.check && !process.env.GLASSCL_TOOLCHAIN;
-      if (isWanted && surveyToolchain().missing.length > 0) installWithApt();
+      if (isWanted && surveyToolchain().missing.length > 0) installToolchain();
       if (!flags.quiet)
         printResult(flags, surveyToolchain(), ({ parts }) =>
           formatTable(Object.entries(parts).map(([name, path]) => [name, path ?? "missing"])),

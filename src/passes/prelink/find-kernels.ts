@@ -18,6 +18,7 @@ export function findKernels({ module, kernels }: ProgramState): void {
     if (!ir.isDeclaration(body)) kernels.set(body, readSignature(module, body, present(stub, "a kernel's stub")));
     if (stub) ir.eraseFunction(stub);
     ir.setName(body, name);
+    ir.renameSubprogram(module.context, body, name);
   }
 }
 

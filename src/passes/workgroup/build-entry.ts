@@ -19,6 +19,7 @@ import {
   type PerDimension,
   perDimension,
 } from "../kernel-state.js";
+import { isDebugged } from "../scalar/pin-variables.js";
 import { hasEvenGroups, knownField } from "./bodies.js";
 import { FINISHED } from "./cut-barriers.js";
 import { blockExtent, gridOrigin } from "./tiling.js";
@@ -43,7 +44,8 @@ export function buildEntry(state: KernelState): void {
   builder.ret();
   for (const { func } of bodies) {
     ir.setLinkage(func, "internal");
-    ir.addAttribute(func, "function", "alwaysinline");
+    // The entry point has only a line table, so variables that were inlined into it could not be found.
+    ir.addAttribute(func, "function", isDebugged(request) ? "noinline" : "alwaysinline");
   }
 }
 

@@ -14,6 +14,7 @@ import * as ir from "../../llvm/index.js";
 import { SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
 import { type Body, type KernelState, roundUp } from "../kernel-state.js";
+import { isDebugged } from "../scalar/pin-variables.js";
 import { barriersIn, inputOf } from "./bodies.js";
 
 /** The frame begins with an `i32`: this when the block has finished, else the number of the barrier it waits at. */
@@ -28,14 +29,18 @@ export function cutBarriers(state: KernelState): void {
     body.suspends = barriers.length > 0 && !body.lockstep;
     const frame = new Frame(builder, body, inputOf(state, body.func, "frame"));
     const resumes = body.suspends ? barriers.map((barrier) => splitAt(builder, barrier)) : [];
-    for (const barrier of barriers) ir.erase(barrier);
+    const mirrored = new Set<ir.Instruction>();
     for (const alloca of ir.allInstructions(body.func).filter((value) => ir.opcode(value) === "alloca")) {
       const bytes = module.sizeOf(ir.allocatedType(alloca));
-      if (body.suspends || bytes > STACK_LIMIT) frame.hold(alloca, bytes);
+      if (isDebugged(state.request)) mirrored.add(alloca);
+      else if (body.suspends || bytes > STACK_LIMIT) frame.hold(alloca, bytes);
     }
+    if (body.suspends) for (const alloca of mirrored) frame.mirror(alloca, barriers);
+    for (const barrier of barriers) ir.erase(barrier);
     if (body.suspends) {
-      for (const value of crossing(new Flow(body.func), new Set(resumes))) frame.save(value);
+      for (const value of crossing(new Flow(body.func), new Set(resumes))) if (!mirrored.has(value)) frame.save(value);
       addResumption(builder, body.func, resumes, frame.pointer, inputOf(state, body.func, "starting"));
+      for (const alloca of mirrored) builder.atStart(body.func).move(alloca);
     }
     body.frameBytes = roundUp(body.frameBytes, SCRATCH_ALIGNMENT / 2);
   }
@@ -87,6 +92,20 @@ class Frame {
     const offset = this.#reserve(bytes, ir.alignment(alloca));
     this.#replaceEachUse(alloca, () => this.builder.offset(this.pointer, offset));
     ir.erase(alloca);
+  }
+
+  /** Leaves a variable on the stack, where a debugger looks for it, and keeps a copy while other items run. */
+  mirror(alloca: ir.Instruction, barriers: readonly ir.Instruction[]): void {
+    const { builder } = this;
+    const bytes = builder.module.sizeOf(ir.allocatedType(alloca));
+    const offset = this.#reserve(bytes, 1);
+    for (const user of ir.users(alloca))
+      if (ir.isInstruction(user) && ir.intrinsicName(user)?.startsWith("lifetime")) ir.erase(user);
+    for (const barrier of barriers) {
+      builder.before(barrier).copyBytes(alloca, builder.offset(this.pointer, offset), builder.i64(bytes));
+      const [suspension] = ir.users(ir.blockValue(ir.blockOf(barrier))).filter(ir.isInstruction);
+      builder.before(present(suspension)).copyBytes(builder.offset(this.pointer, offset), alloca, builder.i64(bytes));
+    }
   }
 
   save(value: ir.Instruction): void {

@@ -48,7 +48,7 @@ export function explanationPage(explanation: Explanation, sources: Sources): str
 
     // The passes name what they make from a kernel after it: `saxpy.item`, `saxpy.run`.
     for (const func of listing.functions.filter(({ name }) => name === kernel || name.startsWith(`${kernel}.`))) {
-      const graph = graphSheet(`${func.name} ${title}`, listing, func);
+      const graph = graphSheet(`${title}: ${func.name}`, listing, func);
       const shape = JSON.stringify(graph.successors);
       if (shapes.get(func.name) !== shape) graphs.push(graph);
       shapes.set(func.name, shape);

@@ -17,6 +17,10 @@ export interface Page {
   listings: Listing[];
   /** Left to right. A column shows one of its listings at a time, at first the first, and a listing is in one column. */
   columns: number[][];
+  /** How wide each column is beside the others. */
+  widths?: number[];
+  /** Leaves less room for cards. */
+  hasShortCards?: boolean;
   links: Link[];
   /** The line that is selected at first. */
   start?: [listing: number, line: number];

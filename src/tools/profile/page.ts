@@ -1,5 +1,5 @@
 /** A profile as a page: heat maps of the source, the control-flow graph and the assembly. */
-import { count, formatInteger, formatSeconds, formatShare } from "../../support/terminal.js";
+import { count, formatSeconds, formatShare } from "../../support/terminal.js";
 import { assemblySheet, renderCodePage, type Sheet, type SourceNote } from "../code-page.js";
 import { lineKey, type Sources } from "../sources.js";
 import type { BlockProfile, LineProfile } from "./attribute.js";

@@ -37,6 +37,8 @@ export interface Profile extends CodeSummary {
 }
 
 export interface ProfileSettings {
+  /** How long to sample. */
+  seconds?: number;
   /** Also record the clock at the start and the end of each basic block. */
   timestamps?: boolean;
   /** How many spans to keep. */
@@ -47,6 +49,19 @@ export interface ProfileSettings {
 
 export const DEFAULT_SPAN_LIMIT = 100_000;
 const TIMED_MILLISECONDS = 30;
+
+/** Unless a time is asked for, sampling ends at whichever of these comes first. */
+const ENOUGH = { samples: 4000, seconds: 0.3 };
+
+function sample(launch: OpenLaunch, code: number, codeBytes: number, seconds: number | undefined) {
+  let deadline: number | undefined;
+  return recordSamples(code, codeBytes, (samples) => {
+    deadline ??= performance.now() + 1000 * (seconds ?? ENOUGH.seconds);
+    if (seconds === undefined && samples >= ENOUGH.samples) return false;
+    launch.runSync();
+    return performance.now() < deadline;
+  });
+}
 
 function instrument(
   { program, kernel }: OpenLaunch,
@@ -59,7 +74,7 @@ function instrument(
     ...own.map((name) => fileURLToPath(new URL(name, import.meta.url))),
   ];
   // Probes would sway the choice of a block, and the use of lanes depends on it.
-  const same = { tier, candidate, block: `${block.lanes}x${block.vectors}x${block.rows}` };
+  const same = { debug: false, tier, candidate, block: `${block.lanes}x${block.vectors}x${block.rows}` };
   return program.kernel(kernel.name, { ...same, plugin });
 }
 
@@ -76,7 +91,7 @@ export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}
 
   const code = disassemble(report.object, syntax).flatMap(({ instructions }) => instructions);
   const start = report.address - findSymbol(report.object, report.artifact.entry).offset;
-  const hits = await recordSamples(start, sum(code.map(({ size }) => size)), () => launch.runSync());
+  const hits = await sample(launch, start, sum(code.map(({ size }) => size)), settings.seconds);
   const instructions = chargeInstructions(code, hits);
 
   const survey = surveyBlocks(program.artifact.bitcode, launch.kernel.name);

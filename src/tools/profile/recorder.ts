@@ -15,8 +15,6 @@ const SPAN_WORDS = 8;
 
 /** A prime number of microseconds, so that samples do not keep step with a loop. */
 const SAMPLE_NANOSECONDS = 47_000;
-const ENOUGH_SAMPLES = 4000;
-const MOST_SAMPLING_MILLISECONDS = 300;
 
 /** Past the limit, a block that has fewer spans than this still gets them. */
 const LEAST_SPANS_EACH = 4;
@@ -77,8 +75,12 @@ function poolThreads(): number[] {
   return readdirSync("/proc/self/task").filter(isWorker).map(Number);
 }
 
-/** Calls `launch` until there are enough samples. Gives, for each byte of the code, how often it was next to run. */
-export function recordSamples(code: number, codeBytes: number, launch: () => void): Promise<Uint32Array> {
+/** Calls `launch` for as long as it says to go on. Gives, for each byte of the code, how often it was next to run. */
+export function recordSamples(
+  code: number,
+  codeBytes: number,
+  launch: (samples: number) => boolean,
+): Promise<Uint32Array> {
   const hits = new Uint32Array(codeBytes);
   return record({ code, codeBytes, hits }, (read, { startTimer, stopTimer }) => {
     const timers: number[] = [];
@@ -86,9 +88,7 @@ export function recordSamples(code: number, codeBytes: number, launch: () => voi
       for (const thread of [0, ...poolThreads()]) {
         timers.push(checked(startTimer(thread, SAMPLE_NANOSECONDS), "start a timer"));
       }
-      const deadline = performance.now() + MOST_SAMPLING_MILLISECONDS;
-      do launch();
-      while (read("samples") < ENOUGH_SAMPLES && performance.now() < deadline);
+      while (launch(read("samples")));
       return hits;
     } finally {
       for (const timer of timers) stopTimer(timer);

@@ -68,6 +68,10 @@ function switchTheme() {
   for (const column of columns) column.refresh();
 }
 
+const main = element("main", {}, ...columns.map(({ root }) => root));
+if (page.widths) main.style.gridTemplateColumns = page.widths.map((width) => `minmax(300px, ${width}fr)`).join(" ");
+document.body.classList.toggle("short-cards", page.hasShortCards === true);
+
 document.title = `${page.title} · glasscl`;
 document.body.append(
   element(
@@ -78,7 +82,7 @@ document.body.append(
     element("code", { title: page.subtitle }, page.subtitle),
     element("button", { title: "Light or dark", ariaLabel: "Light or dark", onclick: switchTheme }, "◐"),
   ),
-  element("main", {}, ...columns.map(({ root }) => root)),
+  main,
   cards,
 );
 for (const column of columns) column.refresh();
