@@ -1,5 +1,6 @@
 // The library's surface: arguments, launch sizes, binaries, memory and the event loop.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { allocate, CompileError, compile, InputError, loadProgram, release } from "../dist/index.js";
@@ -161,6 +162,22 @@ test("allocated memory is zeroed, usable and harmless after its release", () => 
     release(y.buffer);
     assert.equal(y[0], 0);
   }
+});
+
+test("allocations that are dropped are given back, even when a collection starts in the middle of one", async () => {
+  const mappings = () => readFileSync("/proc/self/maps", "utf8").split("\n").length;
+  const before = mappings();
+  for (const [bytes, each] of [
+    [20e6, 100],
+    [16, 300],
+  ]) {
+    for (let turn = 0; turn < 40; turn++) {
+      for (let index = 0; index < each; index++) allocate(bytes);
+      await new Promise(setImmediate);
+    }
+  }
+  // Each live allocation takes two.
+  assert.ok(mappings() - before < 12_000);
 });
 
 test("halves round to nearest, with ties to even", () => {

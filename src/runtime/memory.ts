@@ -25,23 +25,20 @@ export function viewOf(address: number, bytes: number): ArrayBuffer {
 interface Mapping {
   start: number;
   length: number;
-  /** What the collector is told that it costs. A process may have only so many mappings, however small. */
-  weight: number;
 }
 
-const adjustExternalMemory = koffi.load(null).func("int napi_adjust_external_memory(void *, int64_t, void *)");
+/**
+ * The collector frees buffers sooner the more bytes they view, and a process may have only so many mappings, however
+ * small. So each buffer keeps a view of this much of its guard. (`napi_adjust_external_memory` is no way to say so: it
+ * may collect at once, and V8 crashes if it finds itself on koffi's stack.)
+ */
+const BALLAST_BYTES = 2 ** 16;
 
-/** The collector must know of the memory, or it would see no reason to free it. */
-function account(bytes: number): void {
-  adjustExternalMemory(koffi.node.env, bytes, new BigInt64Array(1));
-}
-
-function unmap({ start, length, weight }: Mapping): void {
+function unmap({ start, length }: Mapping): void {
   libc.munmap(start, length);
-  account(-weight);
 }
 
-const mappings = new WeakMap<ArrayBufferLike, Mapping>();
+const mappings = new WeakMap<ArrayBufferLike, Mapping & { ballast: ArrayBuffer }>();
 const collector = new FinalizationRegistry(unmap);
 
 /** Zeroed memory that starts at a multiple of `alignment` and ends within `alignment` of a guard page. */
@@ -57,8 +54,7 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
   const length = usable + page + 2 * GUARD_BYTES;
   const action = `allocate ${bytes} bytes`;
   const start = checked(libc.mmap(0, length, SYSTEM.PROT_NONE, SYSTEM.MAP_PRIVATE_ANONYMOUS, -1, 0), action);
-  const mapping = { start, length, weight: bytes + 2 ** 16 };
-  account(mapping.weight);
+  const mapping = { start, length };
   try {
     const first = roundUp(start + GUARD_BYTES, page);
     const flags = SYSTEM.MAP_PRIVATE_ANONYMOUS | SYSTEM.MAP_FIXED;
@@ -67,7 +63,7 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     const buffer = viewOf(first + usable - roundUp(bytes, alignment), bytes);
     // In another thread it would outlive the mapping.
     markAsUntransferable(buffer);
-    mappings.set(buffer, mapping);
+    mappings.set(buffer, { ...mapping, ballast: viewOf(start, BALLAST_BYTES) });
     collector.register(buffer, mapping);
     return buffer;
   } catch (error) {
