@@ -101,7 +101,9 @@ export function generate(seed: number, portable = false): Generated {
   const barriers = dice.chance(0.35);
   const grouped = barriers || dice.chance(0.25);
   const ragged = !portable && !plain && dice.chance(0.06);
-  const sizes = chooseSizes(dice, { grouped, ragged });
+  const types = chooseTypes(dice, portable);
+  const isWide = types.some(({ lanes }) => lanes > 4);
+  const sizes = chooseSizes(dice, { grouped, ragged, mostRows: isWide ? 8 : dice.pick([26, 26, 90]) });
 
   const some = <T>(kinds: T[], share: number) => kinds.filter(() => dice.chance(share));
   const kinds = plain
@@ -113,12 +115,11 @@ export function generate(seed: number, portable = false): Generated {
   const traits: Traits = {
     portable,
     plain,
-    types: chooseTypes(dice, portable),
+    types,
     indexType: dice.pick(["int", "int", "int", "uint", "ulong", "long"]),
     statements: kinds,
     mostRepeats: Math.max(Math.floor(MOST_WORK / itemsIn(sizes.global)), 25),
   };
-  const isWide = traits.types.some(({ lanes }) => lanes > 4);
   const draft = new Draft(traits, plain ? dice.between(1, 2) : dice.between(3, isWide ? 5 : 10));
   draft.kernelScope.set("hash", code`uint hash = 1;`);
 

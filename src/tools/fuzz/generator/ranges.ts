@@ -20,8 +20,15 @@ const GROUP_SHAPES = [
 
 export const itemsIn = (sizes: number[]) => sizes.reduce((total, extent) => total * extent);
 
-/** With `ragged`, the last group in a dimension may be smaller. */
-export function chooseSizes(dice: Dice, { grouped, ragged }: { grouped: boolean; ragged: boolean }): Sizes {
+interface Wanted {
+  /** The kernel uses the local size, so it must be given. */
+  grouped: boolean;
+  /** The last group in a dimension may be smaller. */
+  ragged: boolean;
+  mostRows: number;
+}
+
+export function chooseSizes(dice: Dice, { grouped, ragged, mostRows }: Wanted): Sizes {
   const shapes = GROUP_SHAPES[dice.pick([0, 0, 0, 1, 1, 1, 2])] ?? [];
   const local = dice.pick(shapes);
   const width = dice.oneOf(
@@ -29,7 +36,7 @@ export function chooseSizes(dice: Dice, { grouped, ragged }: { grouped: boolean;
     () => dice.between(100, local.length === 3 ? 130 : 400),
     () => dice.pick(local.length === 1 ? [64, 256, 1024, 2048] : [16, 64, 128]),
   );
-  const wanted = [width, dice.between(1, local.length === 2 ? dice.pick([26, 26, 90]) : 6), dice.between(1, 4)];
+  const wanted = [width, dice.between(1, local.length === 2 ? mostRows : 6), dice.between(1, 4)];
   const isGiven = grouped || ragged || dice.chance(0.5);
   const global = local.map((extent, dimension) => {
     const items = wanted[dimension] ?? 1;
