@@ -54,6 +54,8 @@ HELPER real minusProduct(real x, real a, real b) {
   return __glasscl_has_fma() ? madd(-a, b, x) : x - a * b - productError(a, b);
 }
 
+HELPER Pair timesReal(Pair a, real b) { return (Pair){a.high * b, madd(a.low, b, productError(a.high, b))}; }
+
 /** a + b exactly, if a is zero or has no smaller an exponent than b. */
 HELPER Pair orderedSum(real a, real b) {
   real sum = a + b;

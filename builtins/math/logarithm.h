@@ -42,21 +42,16 @@ HELPER real logCurve(real rest, real addend) {
 #endif
 }
 
-/** The log to about 4 more bits than a float has, or 9 more than a double. `low` may be a hundredth of `high`. */
-HELPER Pair logPair(Split x) {
-  // log(1 + rest) = 2 atanh(s) = 2s + 2/3 s^3 + ..., where s = rest / (rest + 2).
-  real inverse = 1 / (x.rest + 2), s = x.rest * inverse, square = s * s, cube = square * s;
-  real sLow = minusProduct(madd(s, REAL(-2), x.rest), s, x.rest) * inverse;
-  Pair sum = orderedSum(x.exponent * LN2_HIGH, 2 * s);
-  real low = madd(sLow, madd(square, REAL(2), REAL(2)), madd(x.exponent, LN2_LOW, sum.low));
+/** log(1 + rest) / 2, to 3 more bits than a float has, or 9 more than a double. `low` may be a hundredth of `high`. */
+HELPER Pair halfLogPair(real rest) {
+  // It is atanh(s) = s + s^3/3 + ..., where s = rest / (rest + 2).
+  real inverse = 1 / (rest + 2), s = rest * inverse, square = s * s, cube = square * s;
+  real sLow = minusProduct(madd(s, REAL(-2), rest), s, rest) * inverse;
 #if PRECISION == 32
-  return (Pair){sum.high, madd(logPairTail(square), cube, low)};
+  return (Pair){s, madd(atanhTail(square), cube, sLow)};
 #else
-  real cubeLow = madd(productError(s, s), s, productError(square, s));
-  real high = madd(cube, 2.0 / 3, sum.high);
-  low += madd(cubeLow, 2.0 / 3, minusProduct(sum.high - high, cube, -2.0 / 3));
-  return (Pair){high, madd(logPairTail(square), cube * square, low)};
+  real cubeLow = madd(productError(s, s), s, productError(square, s)), high = madd(cube, 1.0 / 3, s);
+  real low = madd(cubeLow, 1.0 / 3, minusProduct(s - high, cube, -1.0 / 3)) + madd(sLow, square, sLow);
+  return (Pair){high, madd(atanhTail(square), cube * square, low)};
 #endif
 }
-
-HELPER Pair timesReal(Pair a, real b) { return (Pair){a.high * b, madd(a.low, b, productError(a.high, b))}; }

@@ -8,6 +8,10 @@ POLYNOMIAL(expTail,
 POLYNOMIAL(exp2Tail,
   0x1.62e42ap-1, 0x1.ebf9bap-3, 0x1.c6b69cp-5, 0x1.3ceb06p-7,
   0x1.5bfc72p-10)
+// Fitted to 7 % of a rounding error.
+POLYNOMIAL(powerTail,
+  0x1.62e43p-1, 0x1.ebfbd8p-3, 0x1.c6af74p-5, 0x1.3b3096p-7,
+  0x1.5f0ca8p-10, 0x1.3fad5cp-13)
 // Fitted to 155 % of a rounding error.
 POLYNOMIAL(exp10Tail,
   0x1.26bb16p1, 0x1.5350d2p1, 0x1.047444p1, 0x1.2d818cp0,
@@ -28,8 +32,8 @@ POLYNOMIAL(roughLog2,
 POLYNOMIAL(roughExp2Tail,
   0x1.62d6c6p-1, 0x1.ee2454p-3, 0x1.abf854p-5, 0x1.b7f75ap-7)
 // Fitted to 2 % of a rounding error.
-POLYNOMIAL(logPairTail,
-  0x1.55557ap-1, 0x1.995ed6p-2, 0x1.31e096p-2)
+POLYNOMIAL(atanhTail,
+  0x1.55557ap-2, 0x1.995ed6p-3, 0x1.31e096p-3)
 // Fitted to 13 % of a rounding error.
 POLYNOMIAL(halfTurnSineTail,
   -0x1.55554ap-3, 0x1.110e88p-7, -0x1.9f61c6p-13, 0x1.5cefd2p-19)
@@ -67,6 +71,11 @@ POLYNOMIAL(exp2Tail,
   0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5a6p-3, 0x1.c6b08d704a12cp-5, 0x1.3b2ab6fb9fd9dp-7,
   0x1.5d87fe789e99p-10, 0x1.4309130f6fc36p-13, 0x1.ffcbfc667752fp-17, 0x1.62bfc64f78edcp-20,
   0x1.b52522db2536dp-24, 0x1.e61d57b36be8ap-28, 0x1.e972f12c4fed4p-32)
+// Fitted to 6 % of a rounding error.
+POLYNOMIAL(powerTail,
+  0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5a6p-3, 0x1.c6b08d704a12cp-5, 0x1.3b2ab6fb9fd9dp-7,
+  0x1.5d87fe789e99p-10, 0x1.4309130f6fc36p-13, 0x1.ffcbfc667752fp-17, 0x1.62bfc64f78edcp-20,
+  0x1.b52522db2536dp-24, 0x1.e61d57b36be8ap-28, 0x1.e972f12c4fed4p-32)
 // Fitted to 5 % of a rounding error.
 POLYNOMIAL(exp10Tail,
   0x1.26bb1bbb55516p1, 0x1.53524c73cea76p1, 0x1.0470591de2b43p1, 0x1.2bd7609fd5323p0,
@@ -82,9 +91,9 @@ POLYNOMIAL(logTail,
   0x1.5555555555592p-1, 0x1.999999997ff2bp-2, 0x1.24924941e082ap-2, 0x1.c71c52148103cp-3,
   0x1.74663d045e5e9p-3, 0x1.39a1e2da185b1p-3, 0x1.2f041b981fba1p-3)
 // Fitted to 1 % of a rounding error.
-POLYNOMIAL(logPairTail,
-  0x1.9999999999d1p-2, 0x1.2492492439995p-2, 0x1.c71c724b4766p-3, 0x1.745ce1d24e85bp-3,
-  0x1.3b2022fa5a663p-3, 0x1.0f6763db991a2p-3, 0x1.0f0ccce472ad6p-3)
+POLYNOMIAL(atanhTail,
+  0x1.9999999999d1p-3, 0x1.2492492439995p-3, 0x1.c71c724b4766p-4, 0x1.745ce1d24e85bp-4,
+  0x1.3b2022fa5a663p-4, 0x1.0f6763db991a2p-4, 0x1.0f0ccce472ad6p-4)
 // Fitted to 1 % of a rounding error.
 POLYNOMIAL(halfTurnSineTail,
   -0x1.5555555555555p-3, 0x1.11111111110c8p-7, -0x1.a01a01a014d77p-13, 0x1.71de3a52a124ep-19,

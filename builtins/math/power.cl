@@ -1,4 +1,4 @@
-// pow, powr, pown and rootn, as exp(y * log(x)) with the product in extra precision.
+// pow, powr, pown and rootn, as exp2(y * log2(x)) with the product in extra precision.
 #ifndef UNIT
 #define UNIT "power.cl"
 #include "each-precision.h"
@@ -6,20 +6,25 @@
 #include "exponential.h"
 #include "logarithm.h"
 
+#define TWO_OVER_LN2 ((Pair){REAL(2 * M_LOG2E), PICK(0x1.4ae0c0p-25f, 0x1.777d0ffda0d24p-55)})
+
 /** x^y as powr defines it: NaN for a negative x, 0^0, inf^0 and 1^inf. */
 HELPER real raise(real x, Pair y) {
   Split s = splitForLog(x);
-  Pair logarithm = logPair(s), product = timesReal(logarithm, y.high);
-  if (y.low != 0) product.low = madd(logarithm.high + logarithm.low, y.low, product.low);
-  Reduced r = reduceByLn2(product);
-  // The longer polynomial keeps results such as 10^8 exact.
-  real value = 1 + expm1OfRest(r.rest);
-  if (RARELY(!(absolute(product.high + product.low) < EXP_NORMAL_LIMIT))) {
-    // The pairs are NaN where anything was infinite. Without FMA, a huge y does that to 1^y as well.
-    real rough = y.high * madd(s.exponent, REAL(M_LN2), s.rest / madd(s.rest, REAL(0.5), REAL(1)));
-    return rough == 0 ? 1 : scaleAnywhere(value, r.rounded, rough);
+  // y log2(x) = y * exponent + scaled * halved. The integer goes out of the two large products before they are rounded.
+  Pair halved = halfLogPair(s.rest), scaled = timesReal(TWO_OVER_LN2, y.high);
+  real small = madd(scaled.high, halved.low, scaled.low * halved.high);
+  real power = madd(y.high, s.exponent, madd(scaled.high, halved.high, small));
+  if (y.low != 0) small = madd(power, y.low / y.high, small);
+  real rounded = power + ROUNDER, excess = minusProduct(rounded - ROUNDER, y.high, s.exponent);
+  real rest = small - minusProduct(excess, scaled.high, halved.high);
+  real value = madd(powerTail(rest), rest, REAL(1));
+  if (RARELY(!(absolute(power) < EXP_NORMAL_LIMIT * REAL(M_LOG2E)))) {
+    // The pairs are NaN where anything was infinite, or y is so large that it was when scaled.
+    real rough = y.high * madd(s.exponent, REAL(M_LN2), 2 * halved.high);
+    return rough == 0 ? 1 : scaleAnywhere(value, rounded, rough);
   }
-  return scaleNormal(value, r.rounded);
+  return scaleNormal(value, rounded);
 }
 
 #define SMALL_POWERS 8

@@ -60,6 +60,12 @@ BUILTIN real hypot(real x, real y) {
     y *= up;
     return (absolute(x) == INFINITY) | (absolute(y) == INFINITY) ? INFINITY : squareRoot(madd(x, x, y * y)) * down;
   }
+#if PRECISION == 32
+  if (__glasscl_estimate_bits() >= 14) {
+    float inverse = __glasscl_rsqrt_estimate(square), root = square * inverse;
+    return madd(madd(-root, root, square), 0.5f * inverse, root);
+  }
+#endif
   return squareRoot(square);
 }
 #endif

@@ -27,6 +27,13 @@ POLYNOMIAL(stirling, 1.0 / 12, -1.0 / 360, 1.0 / 1260)
 POLYNOMIAL(stirling, 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188, -691.0 / 360360, 1.0 / 156, -3617.0 / 122400)
 #endif
 
+/** log(z), for a normal z. */
+HELPER Pair logPair(real z) {
+  Split s = splitNormal(toWord(z));
+  Pair halved = halfLogPair(s.rest), sum = orderedSum(s.exponent * LN2_HIGH, 2 * halved.high);
+  return orderedSum(sum.high, madd(halved.low, REAL(2), madd(s.exponent, LN2_LOW, sum.low)));
+}
+
 /** Where Stirling's series becomes good enough. */
 #define STIRLING_START 8
 
@@ -39,8 +46,7 @@ BUILTIN real tgamma(real x) {
 #pragma unroll
     for (int i = 1; i < STIRLING_START; i++) product = madd(product, a, product * i);
   }
-  Pair logarithm = logPair(splitNormal(toWord(z.high)));
-  logarithm = orderedSum(logarithm.high, logarithm.low);
+  Pair logarithm = logPair(z.high);
   Pair power = timesReal(logarithm, z.high - REAL(0.5)), exponent = orderedSum(power.high, -z.high);
   real inverse = 1 / z.high;
   exponent.low += madd(stirling(inverse * inverse), inverse, madd(z.low, madd(inverse, REAL(-0.5), logarithm.high), power.low));
