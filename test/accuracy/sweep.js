@@ -14,6 +14,7 @@ function sweepSource({ call, reference, loose, largest, bounded }) {
     double reference(double x) { double other; int integer; return (${reference}); }
 
     float errorAt(float x) {
+      ${largest ? `if (fabs(x) > ${largest}) return 0;` : ""}
       float result = tested(x);
       double exact = reference(x);
       float nearest = exact;
@@ -24,7 +25,6 @@ function sweepSource({ call, reference, loose, largest, bounded }) {
       ${bounded ? "if (fabs(result) > 1) error = INFINITY;" : ""}
       if (isnan(result) || isnan(exact)) error = isnan(result) && isnan(exact) ? 0 : INFINITY;
       ${loose ? "if (fabs(x) < FLT_MIN || fabs(nearest) < FLT_MIN * 1.001f || fabs(exact) > FLT_MAX / 1.001 && fabs(exact) < FLT_MAX * 1.001) error = 0;" : ""}
-      ${largest ? `if (fabs(x) > ${largest}) error = 0;` : ""}
       return error;
     }
 
