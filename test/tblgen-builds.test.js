@@ -89,6 +89,7 @@ INFO: Build completed successfully, 3 total actions
 describe("a project's own generator", () => {
   const cwd = scratchFolder({
     "colours.td": "class Colour<int level> {\n  int shade = level;\n}\ndef red : Colour<3>;\ndef teal : Colour<7>;\n",
+    "palette.td": 'class Palette;\ninclude "colours.td"\ndef palette : Palette;\n',
   });
   before(() => {
     const run = (tool, ...words) => execFileSync(join(PREFIX, "bin", tool), words, { cwd });
@@ -109,13 +110,21 @@ describe("a project's own generator", () => {
     ]);
   });
 
+  test("that rejects any shorter input has its lines tied to records by name", () => {
+    const { lines, records } = trace(["--tool", "./stripped", "palette.td"], { cwd });
+    assert.deepEqual(
+      lines.map(({ record }) => records[record].name),
+      ["red", "teal"],
+    );
+  });
+
   for (const name of ["gdb", "lldb"]) {
     const debug = (tool) => glasscl(["tblgen", "--tool", tool, "colours.td", "--debug", "--debugger", name], { cwd });
 
     test(`${name} stops in the back end of a generator with symbols`, () => {
       const { stdout, stderr } = debug("./with-symbols");
       assert.doesNotMatch(stderr, /no debug symbols/);
-      assert.match(stdout, /emitColours ?\(.*generator\.cpp:7/s);
+      assert.match(stdout, /emitColours ?\(.*generator\.cpp:9/s);
     });
 
     test(`with ${name}, a stripped generator is said first to have none, and how to get them`, () => {

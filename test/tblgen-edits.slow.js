@@ -1,6 +1,7 @@
 /** `npm run test:tblgen`: 200 sampled edits in five dialects. SEED picks another sample. */
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { sum } from "../dist/support/statistics.js";
 import { blameBy, describeVerdict, judge, passes, sampleEdits } from "./support/tblgen-edits.js";
 
@@ -20,19 +21,33 @@ const STUDIES = [
   ["SCF/IR/SCFOps.td", 40, "-gen-op-decls"],
 ];
 
-test("the lines that an edit changes are blamed on its line or its record, and not on others", (context) => {
-  const studies = STUDIES.map(([file, count, backEnd]) => {
-    const study = sampleEdits({ file: `Dialect/${file}`, words: [backEnd], count }, Number(process.env.SEED ?? 2027));
-    const verdict = judge(study.edits, blameBy(study.map));
-    context.diagnostic(`${file} ${backEnd}: ${describeVerdict(verdict)}`);
-    return { ...study, verdict };
+const studies = [];
+
+for (const [file, count, backEnd] of STUDIES) {
+  test(`${file} ${backEnd}`, async (context) => {
+    // The study blocks, so the result of the one before is printed first.
+    await setTimeout(50);
+    const { map, edits } = sampleEdits(
+      { file: `Dialect/${file}`, words: [backEnd], count },
+      Number(process.env.SEED ?? 2027),
+    );
+    const verdict = judge(edits, blameBy(map));
+    context.diagnostic(describeVerdict(verdict));
+    studies.push({ edits, verdict });
   });
+}
+
+test("the lines that an edit changes are blamed on its line or its record, and not on others", (context) => {
   const verdicts = studies.map(({ verdict }) => verdict);
   const totals = ["edits", "explained", "pairs", "confused"].map((key) => [
     key,
     sum(verdicts.map((each) => each[key])),
   ]);
-  context.diagnostic(`in all: ${describeVerdict({ ...Object.fromEntries(totals), misses: [] })}`);
+  context.diagnostic(describeVerdict({ ...Object.fromEntries(totals), misses: [] }));
+  assert.equal(studies.length, STUDIES.length);
   assert.ok(passes(verdicts));
-  assert.ok(!passes(studies.map(({ edits }) => judge(edits, () => true))), "blaming everything must fail");
+});
+
+test("blaming everything for every line fails", () => {
+  assert.ok(!passes(studies.map(({ edits }) => judge(edits, () => true))));
 });

@@ -133,6 +133,7 @@ const BACK_ENDS = [
     "(IsSmall $left)",
   ],
   ["rewriters", join(FIXTURES, "Patterns.td"), "struct DoubleNegation", "DoubleNegation", "NAME", "def DoubleNegation"],
+  ["rewriters", join(FIXTURES, "Patterns.td"), '"arith.negf", 2', "DoubleNegation", "benefitDelta", "(addBenefit 0)"],
   ["intrinsic-enums", "llvm/IR/Intrinsics.td", "// llvm.acos ", "int_acos", "NAME", "def int_acos"],
 ];
 

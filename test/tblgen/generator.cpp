@@ -4,6 +4,8 @@
 #include "llvm/TableGen/Record.h"
 
 static bool emitColours(llvm::raw_ostream &out, const llvm::RecordKeeper &records) {
+  if (records.getClass("Palette") && !records.getDef("palette"))
+    return true;
   for (const llvm::Record *colour : records.getAllDerivedDefinitions("Colour"))
     out << "int " << colour->getName() << " = " << colour->getValueAsInt("shade") << ";\n";
   return false;

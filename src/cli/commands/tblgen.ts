@@ -45,6 +45,8 @@ const MOST_OTHER_MATCHES = 12;
 /** `generated` is there when the command was recovered from a build. */
 async function findInvocation(words: string[], { tool, log }: Flags): Promise<Invocation & { generated?: string }> {
   const [first] = words;
+  if (!first && !log)
+    throw new InputError("give the generator's arguments, or a generated file; see glasscl tblgen --help");
   const isGeneratedFile = words.length === 1 && first && !first.startsWith("-") && !first.endsWith(".td");
   if (log && words.length > 0 && !isGeneratedFile) throw new InputError("with --log, name only the generated file");
   const recovered = log ? recoverFromLog(log, first) : isGeneratedFile ? await recoverFromNinja(first) : undefined;

@@ -14,8 +14,8 @@ const START = "__libc_start_main";
 
 interface Debugger {
   commandFlag: string;
-  /** Stands before the program and its arguments. */
-  programFlag: string;
+  /** These stand before the program and its arguments. */
+  programFlags: string[];
   /** Prints what is known about `main`, without asking a symbol server. */
   lookUpMain: string[];
   hasLines: RegExp;
@@ -26,15 +26,15 @@ interface Debugger {
 export const DEBUGGERS = {
   gdb: {
     commandFlag: "-ex",
-    programFlag: "--args",
+    programFlags: ["--quiet", "--args"],
     lookUpMain: ["-batch", "-iex", "set debuginfod enabled off", "-ex", "info line main"],
     hasLines: /^Line \d+ of/m,
     hasName: /<main>/,
-    stopAt: (functions) => ["set breakpoint pending on", ...functions.map((name) => `break ${name}`), "run", "delete"],
+    stopAt: (functions) => ["set breakpoint pending on", ...functions.map((name) => `break ${name}`), "run", "disable"],
   },
   lldb: {
     commandFlag: "-o",
-    programFlag: "--",
+    programFlags: ["--"],
     lookUpMain: ["--batch", "-o", "image lookup -v -n main"],
     hasLines: /LineEntry:/,
     hasName: /Summary: .*`main/,
@@ -60,7 +60,7 @@ To get them:
 
 /** Gives the debugger's exit status. The generator writes to a scratch file, not to the build's own. */
 export async function debug(invocation: Invocation, name: DebuggerName): Promise<number> {
-  const { commandFlag, programFlag, lookUpMain, hasLines, hasName, stopAt }: Debugger = DEBUGGERS[name];
+  const { commandFlag, programFlags, lookUpMain, hasLines, hasName, stopAt }: Debugger = DEBUGGERS[name];
   const { tool, folder, environment } = invocation;
   const { options, input, output = "output.inc" } = readArguments(invocation);
   const program = findProgram(name);
@@ -77,7 +77,7 @@ export async function debug(invocation: Invocation, name: DebuggerName): Promise
   const commands = hasNames ? [...stopAt(FIRST_CALLS), "up"] : stopAt([START]);
   const scratch = mkdtempSync(join(tmpdir(), "glasscl-tblgen-"));
   const generator = [tool, ...options, input, "-o", join(scratch, basename(output))];
-  const words = [...commands.flatMap((command) => [commandFlag, command]), programFlag, ...generator];
+  const words = [...commands.flatMap((command) => [commandFlag, command]), ...programFlags, ...generator];
   // Ctrl-C is meant for the debugger.
   const ignore = () => {};
   process.on("SIGINT", ignore);

@@ -1,6 +1,6 @@
 /** A generator's command line: which tool it means, what it reads, and how to run it. */
 import { spawn } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, delimiter, dirname, join, resolve } from "node:path";
 import { join as joinWords } from "shlex";
 import { CompileError, InputError } from "../../support/errors.js";
@@ -84,7 +84,9 @@ export function readArguments({ arguments: words, folder }: Invocation): Argumen
     if (letter) values[letter]?.push(attached || (rest.shift() ?? ""));
     else if (!/^--?write-if-changed/.test(word)) options.push(word);
   }
-  const position = options.findLastIndex((word) => !word.startsWith("-") && existsSync(resolve(folder, word)));
+  const position = options.findLastIndex(
+    (word) => !word.startsWith("-") && statSync(resolve(folder, word), { throwIfNoEntry: false })?.isFile(),
+  );
   const [input] = position < 0 ? [] : options.splice(position, 1);
   if (!input) {
     const named = options.find((word) => word.endsWith(".td"));

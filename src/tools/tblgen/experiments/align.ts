@@ -46,21 +46,36 @@ function findBlocks(lines: string[]): Item[] {
   });
 }
 
-function pairSimilar(left: Item[], right: Item[]): Pair[] {
-  if (left.length * right.length > MOST_COMPARISONS || right.length === 0) return [];
-  const describe = (block: Item) => ({ block, lines: new Set(block.key.match(/\S.*\w.*/g)) });
-  const candidates = right.map(describe);
-  const scored = left.map(describe).flatMap((a) =>
-    candidates.flatMap((b) => {
-      let common = 0;
-      for (const line of a.lines) common += Number(b.lines.has(line));
-      const similarity = (2 * common) / (a.lines.size + b.lines.size);
-      const isContained = common > 1 && common >= LEAST_SIMILARITY * Math.min(a.lines.size, b.lines.size);
-      return similarity >= LEAST_SIMILARITY || isContained
-        ? [{ pair: [a.block, b.block] satisfies Pair, similarity }]
-        : [];
-    }),
+/** One output is compared with many. */
+const knownBlocks = new WeakMap<string[], Item[]>();
+
+function blocksOf(lines: string[]): Item[] {
+  const blocks = knownBlocks.get(lines) ?? findBlocks(lines);
+  knownBlocks.set(lines, blocks);
+  return blocks;
+}
+
+function pairSimilar(before: string[], after: string[], [left, right]: [Item[], Item[]]): Pair[] {
+  if (left.length * right.length > MOST_COMPARISONS) return [];
+  const wordyLines = (lines: string[], { start, end }: Item) =>
+    new Set(lines.slice(start, end).filter((line) => /\w/.test(line)));
+  const candidates = right.map((block) => ({ block, lines: wordyLines(after, block) }));
+  const known = new Set(candidates.flatMap(({ lines }) => [...lines]));
+  const related = left.filter(
+    ({ start, end }) => known.size > 0 && before.slice(start, end).some((line) => known.has(line)),
   );
+  const scored = related.flatMap((block) => {
+    const lines = wordyLines(before, block);
+    return candidates.flatMap((other) => {
+      let common = 0;
+      for (const line of lines) common += Number(other.lines.has(line));
+      const similarity = (2 * common) / (lines.size + other.lines.size);
+      const isContained = common > 1 && common >= LEAST_SIMILARITY * Math.min(lines.size, other.lines.size);
+      return similarity >= LEAST_SIMILARITY || isContained
+        ? [{ pair: [block, other.block] satisfies Pair, similarity }]
+        : [];
+    });
+  });
   const taken = new Set<Item>();
   const isFree = (pair: Pair) => !pair.some((block) => taken.has(block)) && pair.every((block) => taken.add(block));
   return scored
@@ -90,7 +105,8 @@ function pairIdentical(left: Item[], right: Item[]): Pair[] {
 }
 
 /** By their whole text wherever they are, then in order by their text or their first line, and then by similarity. */
-function pairBlocks(left: Item[], right: Item[]): Pair[] {
+function pairBlocks(before: string[], after: string[]): Pair[] {
+  const [left, right] = [blocksOf(before), blocksOf(after)];
   const identical = pairIdentical(left, right);
   const counterparts = new Map(identical);
   const originals = new Map(identical.map(([a, b]) => [b, a]));
@@ -103,7 +119,7 @@ function pairBlocks(left: Item[], right: Item[]): Pair[] {
     [headingOf],
   );
   const pairs = [...identical, ...ordered.filter(([{ key }]) => key[0] !== "\0")];
-  return [...pairs, ...pairSimilar(...findUnpaired(left, right, pairs))];
+  return [...pairs, ...pairSimilar(before, after, findUnpaired(left, right, pairs))];
 }
 
 /** For each line of `before`, the index of its counterpart in `after`, or `NONE`. */
@@ -113,7 +129,7 @@ export function align(before: string[], after: string[], likeness: Likeness): In
   const linesOf = (lines: string[], { start, end }: Item) =>
     lines.slice(start, end).map((key, offset) => ({ start: start + offset, end: start + offset + 1, key }));
 
-  for (const [a, b] of pairBlocks(findBlocks(before), findBlocks(after))) {
+  for (const [a, b] of pairBlocks(before, after)) {
     let same = 0;
     const shorter = Math.min(a.end - a.start, b.end - b.start);
     while (same < shorter && before[a.start + same] === after[b.start + same]) same++;

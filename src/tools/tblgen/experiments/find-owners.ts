@@ -7,6 +7,7 @@ import type { Statement } from "../source/parse.js";
 import { groupBy, makesRecords, type Program } from "../source/program.js";
 import { NONE } from "./align.js";
 import { cutAfter, removeStatement } from "./edits.js";
+import { squash, stemOf } from "./finding.js";
 import type { Laboratory, Variant } from "./laboratory.js";
 import { findMarkers, markAfter, withoutMarkers } from "./mark-text.js";
 
@@ -61,8 +62,12 @@ export async function findOwners(
   const cuts = [...new Set([-1, ...makers.keys()].flatMap((n) => (isWanted(makers[n]) ? [n, n + 1] : [])))];
   if (cuts.at(-1) !== makers.length) cuts.push(makers.length);
   if (cuts[0] !== -1) cuts.unshift(-1);
-  const mainFile = program.statements.at(-1)?.tokens[0]?.file;
-  const mainCut = cuts.indexOf(makers.findIndex(({ tokens }) => tokens[0]?.file === mainFile));
+  // The first cuts are around the likeliest owner, and then where the main file begins, since it makes most lines.
+  const inMainFile = makers.filter(({ tokens }) => !tokens[0]?.file.includedAt);
+  const [only] = lines.length === 1 ? lines : [];
+  const guess = only === undefined ? undefined : guessOwner(program, inMainFile, laboratory.original.lines, only);
+  const cutBefore = (statement?: Statement) => (statement ? cuts.indexOf(makers.indexOf(statement)) : -1);
+  const preferred = [cutBefore(guess), cutBefore(guess) + 1, cutBefore(inMainFile[0])];
 
   /** The lines are there at `high`. At `low` they are not, or the generator rejects what is left. */
   async function bisect(low: Cut, high: Cut, sought: number[]): Promise<void> {
@@ -72,8 +77,8 @@ export async function findOwners(
       return isWanted(statement) ? settle(statement, sought, low, high) : undefined;
     }
     if (bisectionsLeft-- <= 0) return;
-    // Most lines come from the main file, so the first cut is where that begins.
-    const position = low.position < mainCut && mainCut < high.position ? mainCut : (low.position + high.position) >> 1;
+    const position =
+      preferred.find((each) => low.position < each && each < high.position) ?? (low.position + high.position) >> 1;
     const first = present(makers[present(cuts[position])]);
     const variant = await derive([removeStatement(first), ...cutAfter(first)]);
     const split = groupBy(sought, (line) => variant !== undefined && variant.find(line) !== NONE);
@@ -90,14 +95,27 @@ export async function findOwners(
   return owners;
 }
 
+/** The statement whose record was named last, up to a line. */
+function guessOwner(program: Program, makers: Statement[], output: string[], line: number): Statement | undefined {
+  const named = new Map(makers.flatMap((maker) => program.recordsOf(maker).map(({ name }) => [stemOf(name), maker])));
+  for (let at = line; at >= 0; at--) {
+    const word = output[at]?.match(/\w+/g)?.find((each) => named.has(each));
+    if (word) return named.get(word);
+  }
+  return undefined;
+}
+
 /** In a table with a row for each record, one run that renames them all tells whose each row is. */
 async function findByName(laboratory: Laboratory, program: Program, makers: Statement[]) {
   const namesOf = ({ declarations }: Statement) => declarations.flatMap(({ name }) => name.slice(0, 1));
-  const isUnused = (statement: Statement) =>
-    program
-      .recordsOf(statement)
-      .every(({ name, classes }) => classes.length > 1 && program.occurrencesOf(name).length <= 1);
-  const renamed = makers.filter(isUnused);
+  // A record that the generator looks up by its name, or that others refer to, must keep it.
+  const words = laboratory.original.lines.flatMap((line) => line.match(/[\w.]+/g) ?? []);
+  const printed = new Set(words.flatMap((word) => [word, word.replace(/^[^._]*[._]/, "")].map(squash)));
+  const renamed = makers.filter((statement) => {
+    const names = program.recordsOf(statement).map(({ name }) => name);
+    const isPrinted = names.some((name) => printed.has(squash(stemOf(name))));
+    return isPrinted && names.every((name) => program.occurrencesOf(name).length <= 1);
+  });
   const edits = renamed.flatMap((statement, index) =>
     namesOf(statement).flatMap((name) => (name.kind === "word" ? [markAfter(name, index)] : [])),
   );

@@ -33,6 +33,8 @@ export class Laboratory implements Disposable {
   readonly original: Variant;
   runs = 0;
   private readonly scratch = mkdtempSync(join(tmpdir(), "glasscl-tblgen-"));
+  /** Folders with `size` numbered ones inside. They are reused, because removing a folder can cost as much as a run. */
+  private readonly idleBenches: { folder: string; size: number }[] = [];
   private readonly limit = pLimit(availableParallelism());
 
   constructor(
@@ -72,13 +74,13 @@ export class Laboratory implements Disposable {
 
   /** Only the edited files and those that include them are copied. Each keeps its name, which generators print. */
   private async generate(edits: Edit[]): Promise<string | undefined> {
-    const folder = join(this.scratch, String(this.runs));
+    const bench = this.idleBenches.pop() ?? { folder: join(this.scratch, String(this.runs)), size: 0 };
     this.onRun(++this.runs);
     const editsByFile = groupBy(edits, ({ file }) => file);
     const copies = new Map<SourceFile, string>();
     let input = this.parsed.input;
     for (const file of editsByFile.keys()) {
-      const copy = join(folder, String(copies.size), basename(file.path));
+      const copy = join(bench.folder, String(copies.size), basename(file.path));
       copies.set(file, copy);
       const { includedAt } = file;
       if (!includedAt) input = copy;
@@ -87,16 +89,16 @@ export class Laboratory implements Disposable {
         editsByFile.set(includedAt.file, [...(editsByFile.get(includedAt.file) ?? []), redirection]);
       }
     }
-    for (const [file, copy] of copies) {
-      mkdirSync(join(copy, ".."), { recursive: true });
-      writeFileSync(copy, applyEdits(file.text, editsByFile.get(file) ?? []));
-    }
+    for (; bench.size < copies.size; bench.size++)
+      mkdirSync(join(bench.folder, String(bench.size)), { recursive: true });
+    for (const [file, copy] of copies) writeFileSync(copy, applyEdits(file.text, editsByFile.get(file) ?? []));
 
     const { status, output } = await run(
       { ...this.invocation, arguments: [...this.parsed.options, input] },
       this.timeout,
     );
-    rmSync(folder, { recursive: true, force: true });
+    for (const copy of copies.values()) rmSync(copy, { force: true });
+    this.idleBenches.push(bench);
     if (status !== 0) return undefined;
     return [...copies].reduce((text, [{ path }, copy]) => text.replaceAll(copy, () => path), output.toString());
   }

@@ -19,6 +19,12 @@ interface Probe {
   edit: Edit;
 }
 
+/** A field that holds one number or text. */
+interface Single {
+  main: Cause;
+  substitutes: string[];
+}
+
 /** A group this small is tried one by one, without halving it first. */
 const SMALL_GROUP = 4;
 
@@ -28,7 +34,6 @@ const otherNumber = (written: string) => String(Number(written) === 1 ? 0 : Numb
 function findSubstitutes({ type, value }: RecordField): string[] {
   if (type === "bit" || type === "int") return [otherNumber(value)];
   if (type.startsWith("bits")) return [value.includes("1") ? "0" : "1"];
-  if (type !== "string" && type !== "code") return [];
   return type === "code" ? ["?", '""'] : ['"zq"', "?"];
 }
 
@@ -88,7 +93,11 @@ export async function varyFields(
   /** A line that goes with the format cannot be judged without it, so it counts as unchanged. */
   async function tryProbes(probes: Probe[], sought: number[]): Promise<number[] | undefined> {
     const edits = probes.map(({ edit }) => edit);
-    return (await findLosses(base, edits, sought)) ?? (await findLosses(await withoutFormat, edits, sought));
+    const relaxed = await withoutFormat;
+    const judged = sought.filter((line) => relaxed && relaxed.find(line) !== NONE);
+    if (judged.length === sought.length) return findLosses(relaxed, edits, sought);
+    const lost = await findLosses(base, edits, sought);
+    return lost ?? (relaxed && (judged.length > 0 ? findLosses(relaxed, edits, judged) : []));
   }
 
   /** Gives the lines that the probes change, or nothing if the generator accepts none of them. */
@@ -135,29 +144,31 @@ export async function varyFields(
     const probes = direct.flatMap((inflow) =>
       findElements(inflow.value).map(({ value, extent }) => ({
         cause: causeOf(main.field, inflow, value),
-        edit: replace(extent, ""),
+        edit:
+          value.length === 1 && firstOf(value).kind === "number"
+            ? replace(value, otherNumber(spell(value)))
+            : replace(extent, ""),
       })),
     );
     if (probes.length > 0 && !(await testGroup(probes, lines))) report(main, lines, "untested");
   }
 
-  async function varyValue(main: Cause, substitutes: string[]): Promise<void> {
+  async function varyValue({ main, substitutes }: Single): Promise<void> {
     for (const substitute of substitutes) {
       const lost = await findLosses(base, [override(record, main.field, substitute)], lines);
       if (lost) return report(main, lost);
     }
-    if (substitutes.length > 0) report(main, lines, "untested");
+    report(main, lines, "untested");
   }
 
-  async function varyField(field: string, all: Inflow[]): Promise<void> {
-    const value = values.get(field);
-    const direct = all.filter(({ isDirect }) => isDirect);
-    const inflow = chooseMain(record, direct);
-    // A field that nobody sets says only that the generator has a default.
-    if (!value || !inflow || /^(\?|""|\[\])$/.test(value.value) || (value.value === "0" && isDefault(direct))) return;
-    const main = causeOf(field, inflow);
-    if (/^(list|dag)/.test(value.type)) return varyElements(main, direct);
-    if (field !== FORMAT_FIELD) return varyValue(main, findSubstitutes(value));
+  /** Most lines depend on none of these fields, which one run can show. */
+  async function varyValues(singles: Single[]): Promise<void> {
+    const edits = singles.map(({ main, substitutes }) => override(record, main.field, present(substitutes[0])));
+    if (lines.length === 1 && edits.length > 2 && (await findLosses(base, edits, lines))?.length === 0) return;
+    await Promise.all(singles.map(varyValue));
+  }
+
+  async function varyFormat(main: Cause): Promise<void> {
     const variant = await withoutFormat;
     report(
       main,
@@ -182,7 +193,19 @@ export async function varyFields(
     if (probes.size > 0 && withDigits.length > 0) await testGroup([...probes.values()], withDigits);
   }
 
-  await Promise.all([withoutFormat, varyNumbers(), ...[...inflows].map(([field, all]) => varyField(field, all))]);
+  const singles: Single[] = [];
+  const experiments: (Promise<unknown> | undefined)[] = [withoutFormat, varyNumbers()];
+  for (const [field, value] of values) {
+    const direct = inflows.get(field)?.filter(({ isDirect }) => isDirect) ?? [];
+    const inflow = chooseMain(record, direct);
+    // A field that nobody sets says only that the generator has a default.
+    if (!inflow || /^(\?|""|\[\])$/.test(value.value) || (value.value === "0" && isDefault(direct))) continue;
+    const main = causeOf(field, inflow);
+    if (field === FORMAT_FIELD) experiments.push(varyFormat(main));
+    else if (/^(list|dag)/.test(value.type)) experiments.push(varyElements(main, direct));
+    else if (!holdsRecords(value)) singles.push({ main, substitutes: findSubstitutes(value) });
+  }
+  await Promise.all([...experiments, varyValues(singles)]);
   return findings;
 }
 
