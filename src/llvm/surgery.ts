@@ -35,7 +35,8 @@ export function splitBefore(builder: Builder, instruction: Instruction, name = "
   moveBlockAfter(tail, head);
   const all = instructions(head);
   builder.atEnd(tail, location);
-  for (const moved of all.slice(all.indexOf(instruction))) builder.move(moved);
+  // An alloca is a fixed part of the frame only while it stays in the entry block.
+  for (const moved of all.slice(all.indexOf(instruction))) if (opcode(moved) !== "alloca") builder.move(moved);
   for (const successor of new Set(successors(tail))) {
     editPhis(builder, successor, ({ value, block }) => ({ value, block: block === head ? tail : block }));
   }
