@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { runScript, temporaryFolder } from "./support/library.js";
 
 const SOURCE = `kernel void store(global int* out, int at) {
-  out[at] = 1;
+  out[at + get_global_id(0)] = 1;
 }
 kernel void endless(volatile global int* flag) { while (*flag == 0) {} }
 kernel void greet(global int* unused) { printf("kernel %d\\n", 7); }`;
