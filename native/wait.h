@@ -1,6 +1,6 @@
 /*
- * How one thread waits for another: yield for a short while, then sleep on a futex. Pure spinning wastes a whole time
- * slice when the awaited thread needs this core, and a plain futex takes up to 50 microseconds to wake.
+ * How one thread waits for another: watch for a moment, yield for a short while, then sleep on a futex. Pure spinning
+ * wastes a whole time slice when the awaited thread needs this core, and a futex takes up to 50 microseconds to wake.
  */
 #include <limits.h>
 #include <linux/futex.h>
@@ -39,8 +39,11 @@ static inline bool spin_for_bell(Bell *bell, uint32_t seen, uint64_t patience) {
   /* A slow yield shows that others want this core. A sleeper gets it back sooner than a spinner does. */
   static _Thread_local uint64_t crowded_until;
   for (uint64_t start = now(), time = start; bell->count == seen;) {
-    if (time - start >= patience || time < crowded_until) return false;
-    sched_yield();
+    if (time - start >= patience) return false;
+    if (time - start >= 4 * MICROSECOND) {
+      if (time < crowded_until) return false;
+      sched_yield();
+    }
     uint64_t before = time;
     time = now();
     if (time - before > MILLISECOND) crowded_until = time + 100 * MILLISECOND;

@@ -23,8 +23,9 @@ export class ArgumentBlock {
   readonly slots: { parameter: Parameter; extent: Extent }[];
 
   constructor(readonly signature: KernelSignature) {
-    this.bytes = new Uint8Array(new ArrayBuffer(signature.argumentBytes));
-    this.view = new DataView(this.bytes.buffer);
+    // Node's pool is several times quicker than an ArrayBuffer for each launch.
+    this.bytes = Buffer.allocUnsafe(signature.argumentBytes).fill(0);
+    this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);
     this.slots = signature.parameters.map((parameter) => ({ parameter, extent: { start: 0, bytes: 0 } }));
   }
 
