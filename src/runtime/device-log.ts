@@ -4,6 +4,8 @@ import { readUint64, writeUint64 } from "./values.js";
 
 const FIELDS = { capacity: 0, used: 8, refused: 16, counter: 24, records: 32 };
 
+export const NO_RECORDS = Buffer.alloc(0);
+
 /** Logs that no launch is using. Their pages cost nothing until they are written. */
 const spare: DeviceLog[] = [];
 
@@ -32,7 +34,7 @@ export class DeviceLog implements Disposable {
   /** Room that was taken but never filled, by a refused record or a stopped launch, holds zeros. */
   get records(): Buffer {
     const used = Math.min(readUint64(this.#header, FIELDS.used), this.capacity);
-    return Buffer.from(this.#header.buffer, FIELDS.records, used - (used % 8));
+    return used === 0 ? NO_RECORDS : Buffer.from(this.#header.buffer, FIELDS.records, used - (used % 8));
   }
 
   /** Empties it, but for its counter. */

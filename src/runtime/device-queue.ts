@@ -3,6 +3,7 @@
  * ended and its events are complete, and is itself complete when all its descendants are.
  */
 import { present } from "../support/errors.js";
+import { NO_RECORDS } from "./device-log.js";
 import type { Range } from "./geometry.js";
 import { viewOf } from "./memory.js";
 
@@ -77,7 +78,7 @@ export class DeviceQueue {
       this.#ready.delete(command);
       command.started = process.hrtime.bigint();
       if (command.child && command.status === 0) return command as Command & { child: Child };
-      this.end(command, Buffer.alloc(0));
+      this.end(command, NO_RECORDS);
     }
     return undefined;
   }
@@ -85,9 +86,11 @@ export class DeviceQueue {
   /** Takes in the records that a command's launch left. */
   end(command: Command, records: Buffer): void {
     command.ended = process.hrtime.bigint();
+    // Children keep their blocks in it, and the log is used again.
+    const copy = records.length > 0 ? Buffer.from(records) : records;
     for (let start = 0; start < records.length && records.readUInt32LE(start); ) {
       const bytes = records.readUInt32LE(start + 8 * WORDS.bytes);
-      this.#add(command, records.subarray(start, start + bytes));
+      this.#add(command, copy.subarray(start, start + bytes));
       start += bytes;
     }
     for (let done: Command | undefined = command; done && --done.open === 0; done = done.parent) {
@@ -97,8 +100,12 @@ export class DeviceQueue {
   }
 
   #add(parent: Command, record: Buffer): void {
-    const word = (index: number) => Number(record.readBigInt64LE(8 * index));
-    const words = (first: number, count: number) => Array.from({ length: count }, (_, index) => word(first + index));
+    const word = (index: number) => record.readUInt32LE(8 * index) + 2 ** 32 * record.readInt32LE(8 * index + 4);
+    const words = (first: number, count: number) => {
+      const values: number[] = [];
+      for (let index = first; index < first + count; index++) values.push(word(index));
+      return values;
+    };
     const kind = present(KINDS[word(WORDS.kind)], "a command's kind");
     const event = word(WORDS.event) ? this.#event(word(WORDS.event)) : undefined;
     const argument = word(WORDS.argument);
@@ -122,7 +129,7 @@ export class DeviceQueue {
         index: argument,
         range: { global: sizes(WORDS.global), local, offset: sizes(WORDS.offset) },
         localBytes: words(WORDS.rest + waitCount, localCount),
-        block: Uint8Array.from(record.subarray(8 * (WORDS.rest + waitCount + localCount))),
+        block: record.subarray(8 * (WORDS.rest + waitCount + localCount)),
       };
     }
     for (const awaited of words(WORDS.rest, waitCount).map((number) => this.#event(number))) {

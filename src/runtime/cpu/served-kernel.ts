@@ -36,6 +36,19 @@ interface Step {
   timeout: number | undefined;
 }
 
+/** The arguments of one block's launches, which run one after another. */
+interface ChildFrame {
+  values: ArgumentBlock;
+  captured: Uint8Array;
+}
+
+function newFrame(signature: KernelSignature, blockBytes: number, compact: boolean): ChildFrame {
+  const [values, captured] = [new ArgumentBlock(signature), new Uint8Array(blockBytes)];
+  // Through its block, a child reaches all the memory that its parent could.
+  values.setBuffer(present(values.slots[0]), addressOf(captured), compact ? blockBytes : COMPACT_LIMIT);
+  return { values, captured };
+}
+
 export class ServedKernel extends CpuKernel {
   readonly #children = new Map<KernelSignature, { kernel: CpuKernel; geometries: GeometryResolver }>();
 
@@ -96,17 +109,19 @@ export class ServedKernel extends CpuKernel {
 
     const queue = new DeviceQueue();
     const end = (command: Command) => {
-      queue.end(command, log.records);
-      log.clear();
+      const { records } = log;
+      queue.end(command, records);
+      if (records.length > 0) log.clear();
     };
     end(queue.root);
+    const frames: ChildFrame[] = [];
+    const deadline = timeout && performance.now() / 1000 + timeout - report.seconds;
     for (let command = queue.next(); command; command = queue.next()) {
-      const left = timeout && timeout - report.seconds;
+      const left = deadline && deadline - performance.now() / 1000;
       if (left !== undefined && left <= 0)
         throw new KernelError(`kernel ${name} and its children timed out after ${timeout} s`);
-      // The child reads its block in place, so this generator holds it until the launch has ended.
-      const step = { ...this.#prepare(command.child, isCompact(launch)), timeout: left };
-      const { seconds, settled } = yield* this.#serve(step, log);
+      const step = this.#prepare(command.child, frames, isCompact(launch), left);
+      const { seconds, settled } = step.kernel.signature.services ? yield* this.#serve(step, log) : yield step;
       report.seconds += seconds;
       report.settled &&= settled;
       end(command);
@@ -142,7 +157,7 @@ export class ServedKernel extends CpuKernel {
     }
   }
 
-  #prepare({ index, range, localBytes, block }: Child, compact: boolean): Omit<Step, "timeout"> {
+  #prepare({ index, range, localBytes, block }: Child, frames: ChildFrame[], compact: boolean, timeout?: number): Step {
     const { artifact, groupRules } = this.server;
     const signature = present(artifact.blocks[index], "an enqueued block");
     const child = this.#children.get(signature) ?? {
@@ -155,11 +170,10 @@ export class ServedKernel extends CpuKernel {
     const { file, line } = signature.location;
     if ("problem" in geometry)
       throw new KernelError(`${file}:${line}: cannot run the enqueued block: ${geometry.problem}`);
-    const values = new ArgumentBlock(signature);
-    const [captured, ...locals] = values.slots;
-    // Through its block, a child reaches all the memory that its parent could.
-    values.setBuffer(present(captured), addressOf(block), compact ? block.length : COMPACT_LIMIT);
-    for (const [position, { extent }] of locals.entries()) extent.bytes = present(localBytes[position]);
-    return { kernel: child.kernel, launch: { geometry, arguments: values } };
+    frames[index] ??= newFrame(signature, block.length, compact);
+    const { values, captured } = frames[index];
+    captured.set(block);
+    for (const [position, bytes] of localBytes.entries()) present(values.slots[position + 1]).extent.bytes = bytes;
+    return { kernel: child.kernel, launch: { geometry, arguments: values }, timeout };
   }
 }
