@@ -27,21 +27,26 @@ static ulong limit_of(Pipe ring, bool writes) {
 
 static uint wrap(Pipe ring, ulong slot) { return slot >= CAPACITY ? slot - CAPACITY : slot; }
 
+// Gives where the packets start, or the limit if they do not fit. It stays a call, since a kernel with a loop on an
+// atomic is not vectorised.
+static __attribute__((noinline)) ulong take_several(global atomic_ulong* counter, uint count, ulong limit) {
+  ulong start = atomic_load_explicit(counter, RELAXED);
+  do {
+    if (start + count > limit) return limit;
+  } while (!atomic_compare_exchange_weak_explicit(counter, &start, start + count, RELAXED, RELAXED));
+  return start;
+}
+
 static Reservation reserve(Pipe ring, uint count, bool writes) {
   ulong limit = limit_of(ring, writes), start;
   if (count == 1) {
     // Only a counter that is at its limit overshoots, so no other reservation fails because of it.
     start = atomic_fetch_add_explicit(COUNTER(writes), 1UL, RELAXED);
-    if (start >= limit) {
-      atomic_fetch_sub_explicit(COUNTER(writes), 1UL, RELAXED);
-      return NO_RESERVATION;
-    }
+    if (start >= limit) atomic_fetch_sub_explicit(COUNTER(writes), 1UL, RELAXED);
   } else {
-    start = atomic_load_explicit(COUNTER(writes), RELAXED);
-    do {
-      if (start + count > limit) return NO_RESERVATION;
-    } while (!atomic_compare_exchange_weak_explicit(COUNTER(writes), &start, start + count, RELAXED, RELAXED));
+    start = take_several(COUNTER(writes), count, limit);
   }
+  if (start >= limit) return NO_RESERVATION;
   // start % CAPACITY, with a division that is the same for every work-item.
   return (ulong)count << 32 | wrap(ring, limit % CAPACITY + CAPACITY - (limit - start));
 }

@@ -11,9 +11,9 @@ import { scratchFolder } from "./support/command.js";
 const build = (source, more = {}) =>
   compileProgram({ source, file: "my kernel.cl", directory: "/nowhere", options: "", ...more }, { verify: true });
 
-function irOf(source, options = "") {
+function irOf(source, options = "", more = {}) {
   const context = new Context();
-  const text = context.parse(build(source, { options }).bitcode).toString();
+  const text = context.parse(build(source, { options, ...more }).bitcode).toString();
   context[Symbol.dispose]();
   return text;
 }
@@ -93,6 +93,18 @@ test("given headers need not be on disk", () => {
   const artifact = build('#include "lib/name.h"\nkernel void NAME() {}', { headers });
   assert.equal(artifact.kernels[0].name, "given");
   assert.deepEqual(artifact.headers, headers);
+});
+
+test("a program's own overload hides no built-in, even from a header", () => {
+  const own = "__attribute__((overloadable)) float abs(float x) { return -x; }";
+  const kernel = "kernel void k(global int* p, global float* f) { *p = abs(*p), *f = abs(*f); }";
+  const included = { headers: { "/nowhere/own.h": own } };
+  for (const [source, more] of [
+    [own, {}],
+    ['#include "own.h"', included],
+  ]) {
+    assert.deepEqual(irOf(`${source}\n${kernel}`, "", more).match(/(?<=call .*)@_Z3abs\w/g), ["@_Z3absi", "@_Z3absf"]);
+  }
 });
 
 test("translation units link, and may not clash", () => {

@@ -23,8 +23,13 @@ function declarations(version) {
   }));
 }
 
-for (const version of ["CL1.2", "CL3.0"]) {
-  test(`every overload of ${version} links`, () => {
+// A program that may have overloads of its own is given clang's header in place of its table.
+for (const [version, remark] of [
+  ["CL1.2", ""],
+  ["CL3.0", ""],
+  ["CL3.0", "// overloadable"],
+]) {
+  test(`every overload of ${version} links, from clang's ${remark ? "header" : "table"}`, () => {
     const all = declarations(version);
     assert.ok(all.length > 10_000, `only ${all.length} declarations were found`);
     // Each type has one variable, whose value is of no account.
@@ -32,6 +37,7 @@ for (const version of ["CL1.2", "CL3.0"]) {
     const variables = types.map((type, index) => type.replace(/(\[\d\])?$/, ` v${index}$1`));
     const isHandle = (variable) => /image|sampler/.test(variable);
     const source = [
+      remark,
       "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
       `kernel void k(${variables.filter(isHandle).join(", ")}) {`,
       ...variables.filter((variable) => !isHandle(variable)).map((variable) => `${variable};`),

@@ -8,7 +8,7 @@ import * as ir from "../../llvm/index.js";
 import { demangle } from "../../opencl/mangling.js";
 import { dropTargetAttributes } from "../../passes/prelink/find-kernels.js";
 import type { FindUnit } from "../../passes/prelink/link-builtins.js";
-import { assert, CompileError, InternalError } from "../../support/errors.js";
+import { assert, InternalError } from "../../support/errors.js";
 import { buildOnce, PACKAGE_ROOT } from "../../support/folders.js";
 import { findToolchain } from "../../support/toolchain.js";
 import { LANGUAGE_FLAGS, nameSource, runClang } from "./clang.js";
@@ -32,14 +32,11 @@ function saveUnit(module: ir.Module, path: string): void {
 
 function compileUnit(context: ir.Context, file: string, source: string, output: string): void {
   const path = join(SOURCE_FOLDER, file);
-  try {
-    const flags = [...UNIT_FLAGS, `-I${dirname(path)}`, `-I${SOURCE_FOLDER}`];
-    using module = context.parse(runClang(flags, nameSource(source, path)).bitcode, file);
-    saveUnit(module, output);
-  } catch (cause) {
-    if (!(cause instanceof CompileError)) throw cause;
-    throw new InternalError(`the built-in library does not compile:\n${cause.message}`, { cause });
-  }
+  const flags = [...UNIT_FLAGS, `-I${dirname(path)}`, `-I${SOURCE_FOLDER}`];
+  const { bitcode, log } = runClang(flags, nameSource(source, path));
+  if (!bitcode) throw new InternalError(`the built-in library does not compile:\n${log}`);
+  using module = context.parse(bitcode, file);
+  saveUnit(module, output);
 }
 
 /** libclc's other overloads are derived from these, and its other families are ours. */

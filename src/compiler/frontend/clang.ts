@@ -25,7 +25,7 @@ export const LANGUAGE_FLAGS = [
 ];
 
 const PROGRAM_FLAGS = [
-  ...["-cl-std=CL1.2", "-fdeclare-opencl-builtins", "-ffp-contract=on", "-ferror-limit", "20"],
+  ...["-cl-std=CL1.2", "-ffp-contract=on", "-ferror-limit", "20"],
   "-faddress-space-map-mangling=no",
   // -O2 runs no pass here. It keeps the bodies of `inline` functions, and marks the lifetimes of variables.
   ...["-O2", "-disable-llvm-passes", "-disable-llvm-verifier"],
@@ -37,8 +37,8 @@ const PROGRAM_FLAGS = [
 const PRELUDE = '#undef NAN\n#define NAN __builtin_nanf("0x3fffff")\n';
 const INCLUDED_FILE = /^\.+ (.*)\n/gm;
 
-/** Gives the bitcode and the warnings, or throws the errors. */
-export function runClang(flags: string[], source: string): { bitcode: Buffer; log: string } {
+/** The log has the warnings, or the errors if there is no bitcode. */
+export function runClang(flags: string[], source: string): { bitcode?: Buffer; log: string } {
   const { clang } = findToolchain();
   const result = spawnSync(clang, [...LANGUAGE_FLAGS, ...flags, "-emit-llvm-bc", "-o", "-", "-"], {
     input: source,
@@ -51,8 +51,8 @@ export function runClang(flags: string[], source: string): { bitcode: Buffer; lo
   }
   const log = result.stderr.toString();
   if (result.status === 0) return { bitcode: result.stdout, log };
+  if (result.status === 1) return { log };
   const diagnostics = log.replace(INCLUDED_FILE, "").trimEnd();
-  if (result.status === 1) throw new CompileError(diagnostics);
   throw new InternalError(`clang crashed (${result.signal ?? `status ${result.status}`})\n${diagnostics}`);
 }
 
@@ -78,16 +78,16 @@ function withOverlay<T>(files: Record<string, string>, run: (flags: string[]) =>
   }
 }
 
-/** Compiles a user's program to unoptimised IR with full debug information. */
-export function parseProgram({ source, file, directory, options, headers: given = {} }: ProgramRequest) {
+function runOnProgram({ source, file, directory, options, headers: given = {} }: ProgramRequest, more: string[]) {
   const flags = [
     ...PROGRAM_FLAGS,
+    ...more,
     `-iquote${dirname(resolve(directory, file))}`,
     ...translateBuildOptions(options, directory),
     `-I${resolve(directory)}`,
   ];
-  const { bitcode, log } = withOverlay(given, (more) =>
-    runClang([...flags, ...more], PRELUDE + nameSource(source, file)),
+  const { bitcode, log } = withOverlay(given, (overlay) =>
+    runClang([...flags, ...overlay], PRELUDE + nameSource(source, file)),
   );
 
   const headers: Record<string, string> = {};
@@ -96,4 +96,20 @@ export function parseProgram({ source, file, directory, options, headers: given 
     headers[path] ??= given[path] ?? readFileSync(path, "utf8");
   }
   return { bitcode, headers, log: log.replace(INCLUDED_FILE, "") };
+}
+
+const mayOverload = (texts: string[]) => texts.some((text) => text.includes("overloadable"));
+
+/**
+ * Compiles a user's program to unoptimised IR with full debug information. Clang's table of built-ins is several times
+ * quicker than its header, but under it a program's own overload of a built-in hides all the others.
+ */
+export function parseProgram(request: ProgramRequest) {
+  const quick = mayOverload([request.source, request.options])
+    ? undefined
+    : runOnProgram(request, ["-fdeclare-opencl-builtins"]);
+  const { bitcode, headers, log } =
+    quick && !mayOverload(Object.values(quick.headers)) ? quick : runOnProgram(request, []);
+  if (!bitcode) throw new CompileError(log.trimEnd());
+  return { bitcode, headers, log };
 }

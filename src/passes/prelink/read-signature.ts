@@ -94,7 +94,7 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
   const parameters = ir.parameters(body).map((value, index): Parameter => {
     const source = present(types[index], "a parameter's type");
     const common = {
-      name: present(names?.[index]),
+      name: names?.[index] || `arg${index}`,
       typeName: present(typeNames?.[index]),
       qualifiers: (["const", "restrict", "volatile"] as const).filter((word) => qualifiers?.[index]?.includes(word)),
     };
