@@ -37,8 +37,9 @@ function launchJsonSchema() {
   const value = v.union([v.number(), v.string(), v.boolean(), v.null(), v.array(v.unknown())]);
   const struct = v.record(v.string(), v.unknown());
   const schema = toJsonSchema(launchSchema(v.record(v.string(), v.union([BUFFER, value, struct]))), {
-    // In JSON a bigint is a number.
-    overrideSchema: ({ valibotSchema }) => (valibotSchema.type === "bigint" ? { type: "integer" } : undefined),
+    // JSON has no other form for these than a number's.
+    overrideSchema: ({ valibotSchema }) =>
+      ["bigint", "nan"].includes(valibotSchema.type) ? { type: "number" } : undefined,
   });
   return `${JSON.stringify({ $schema: schema.$schema, title: "glasscl launch file", ...schema }, null, 2)}\n`;
 }

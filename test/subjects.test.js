@@ -40,6 +40,7 @@ const BUFFERS = [
   ["long", `{"length": 2, "range": [9007199254740993, -2]}`, [9007199254740993n, 9007199254740991n]],
   ["ulong", `[18446744073709551615, "0xff", 1]`, [2n ** 64n - 1n, 255n, 1n]],
   ["float", `["NaN", "-Infinity", -0, 100000000000000000000]`, [Number.NaN, -Infinity, -0, Math.fround(1e20)]],
+  ["double", `[NaN, /* "NaN */ -Infinity, Infinity, 0]`, [Number.NaN, -Infinity, Infinity, 0]],
   ["half", "[0.1, 65504, 6e-8]", [0.0999755859375, 65504, 2 ** -24]],
   ["Item", `{"values": [7, 1.5, 2.5], /* a comment */ }`, [7, 1.5, 2.5]],
   ["short", JSON.stringify(join(folder, "raw.bin")), [1, 258]],

@@ -1,9 +1,15 @@
-/** JSON as people write it: comments and trailing commas are allowed, and a 64-bit integer stays exact as a `bigint`. */
+/** JSON as people write it: comments, trailing commas and NaN are allowed, and a 64-bit integer stays exact as a `bigint`. */
 import { type JSONPath, printParseErrorCode, visit } from "jsonc-parser";
 import { InputError } from "../../support/errors.js";
 
 const SYNTAX = { allowTrailingComma: true };
 const DEPTH_LIMIT = 64;
+
+/** Python writes these words bare. Each becomes a zero of the same length, for the parser to pass over. */
+const NOT_FINITE = /^(?:NaN|-?Infinity)/;
+const STRING_COMMENT_OR_WORD = /"[^"\\]*(?:\\.[^"\\]*)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|NaN|-?Infinity/g;
+const maskWords = (text: string) =>
+  text.replace(STRING_COMMENT_OR_WORD, (token) => (NOT_FINITE.test(token) ? "0".padEnd(token.length) : token));
 
 /** `origin` names the text in an error. */
 export function parseJson(text: string, origin: string): unknown {
@@ -34,15 +40,21 @@ export function parseJson(text: string, origin: string): unknown {
       key = name;
     },
     onLiteralValue(value, at, length) {
+      const word = value === 0 && NOT_FINITE.exec(text.slice(at, at + "-Infinity".length));
+      if (word) return add(Number(word[0]));
       const literal = typeof value === "number" && !Number.isSafeInteger(value) ? text.slice(at, at + length) : "";
       add(/^-?\d{1,40}$/.test(literal) ? BigInt(literal) : value);
     },
-    onError(code, _at, _length, line, column) {
+    onError(code, at, length, line, column) {
       const words = printParseErrorCode(code).replace(/(?<=[a-z])(?=[A-Z])/g, " ");
-      fail(`not valid JSON: ${words.toLowerCase()}`, line, column);
+      fail(
+        `not valid JSON: ${words.toLowerCase()}${length > 0 ? ` at ${text.slice(at, at + Math.min(length, 20))}` : ""}`,
+        line,
+        column,
+      );
     },
   };
-  visit(text, visitor, SYNTAX);
+  visit(maskWords(text), visitor, SYNTAX);
   return root[0];
 }
 
@@ -59,6 +71,6 @@ export function locateInJson(text: string, path: JSONPath): string {
   ) => {
     if ([...parents(), name].every((step, depth) => step === path[depth])) found = `:${line + 1}:${column + 1}`;
   };
-  visit(text, { onObjectProperty }, SYNTAX);
+  visit(maskWords(text), { onObjectProperty }, SYNTAX);
   return found;
 }

@@ -24,7 +24,7 @@ export const SPELT_NUMBER = /^(NaN|-?Infinity|-?\d+|-?0x[\da-fA-F]+)$/;
 
 const NUMBER_MESSAGE = 'must be a number, or a string such as "NaN", "-Infinity" or "0xff"';
 const number = v.union(
-  [v.number(), v.bigint(), v.pipe(v.string(), v.regex(SPELT_NUMBER, NUMBER_MESSAGE))],
+  [v.number(), v.nan(), v.bigint(), v.pipe(v.string(), v.regex(SPELT_NUMBER, NUMBER_MESSAGE))],
   NUMBER_MESSAGE,
 );
 const numbers = v.array(number, "must be a flat list of numbers");

@@ -11,6 +11,7 @@ import { compile, loadProgram, type Program } from "../../runtime/program.js";
 import { InputError } from "../../support/errors.js";
 import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
 import { type Options, resolveOptions } from "../../support/options.js";
+import { Progress } from "../../support/progress.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
 import { readLaunchFile, readSourceFile } from "./launch-file.js";
 import { PipeBinding } from "./pipe-binding.js";
@@ -112,8 +113,10 @@ export class OpenLaunch {
   /** Launches until the kernel has the code that it would keep in a long-running program. */
   async runUntilHot(signal?: AbortSignal): Promise<RunReport> {
     const deadline = performance.now() + MOST_WARM_UP_MILLISECONDS;
+    using progress = new Progress();
     for (;;) {
       const report = await this.run(signal);
+      progress.show(`tuning ${this.kernel.name}; --tier tuned skips the search`);
       if (report.settled || (report.tier === "tuned" && performance.now() > deadline)) return report;
       await this.kernel.waitForCompiler();
     }
