@@ -3,7 +3,7 @@
  * process, and its default export makes an `Observer`. A program that starts others has one process for each.
  */
 import type { ProgramRequest } from "../opencl/artifact.js";
-import type { CpuKernel, RunReport } from "../runtime/cpu/cpu-kernel.js";
+import type { DeviceKernel, RunReport } from "../runtime/device-kernel.js";
 import type { Launch } from "../runtime/launch.js";
 import type { Program } from "../runtime/program.js";
 import type { ResolvedOptions } from "../support/options.js";
@@ -26,7 +26,7 @@ export interface ObservedTransfer {
 /** The buffers are in this process: `viewOf(extent.start, extent.bytes)` shows one, until the launch returns. */
 export interface ObservedLaunch extends Launch {
   program: Program;
-  kernel: CpuKernel;
+  kernel: DeviceKernel;
   /** Whether the host gave the local size. */
   localWasGiven: boolean;
 }

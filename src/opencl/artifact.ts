@@ -93,6 +93,8 @@ export interface KernelRequest {
   block?: string;
   /** An LLVM CPU name, such as `x86-64-v3`, in place of the host's. */
   cpu?: string;
+  /** An NVIDIA architecture, such as `sm_90`. The program must be for that target, and the code is PTX. */
+  gpu?: string;
   /** Verify the IR and its source locations after every pass. */
   verify?: boolean;
   /** Tell a debugger of the code. At the scalar tier, keep variables where it can read them. */

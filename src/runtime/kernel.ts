@@ -6,7 +6,7 @@ import type { KernelSignature } from "../opencl/signature.js";
 import { KernelError } from "../support/errors.js";
 import { OPTIONS } from "../support/options.js";
 import { type Arguments, badLaunch, bindArguments } from "./arguments.js";
-import type { CpuKernel, RunOptions, RunReport } from "./cpu/cpu-kernel.js";
+import type { DeviceKernel, RunOptions, RunReport } from "./device-kernel.js";
 import { GeometryResolver, type GroupRules, type Range } from "./geometry.js";
 import { ArgumentBlock, type Launch } from "./launch.js";
 import { show } from "./values.js";
@@ -19,11 +19,11 @@ const heldMemory = new Set<unknown[]>();
 
 export class Kernel {
   readonly signature: KernelSignature;
-  readonly #device: CpuKernel;
+  readonly #device: DeviceKernel;
   readonly #geometries: GeometryResolver;
   readonly #block: ArgumentBlock;
 
-  constructor(device: CpuKernel, rules: GroupRules) {
+  constructor(device: DeviceKernel, rules: GroupRules) {
     this.signature = device.signature;
     this.#device = device;
     this.#geometries = new GeometryResolver(this.signature, rules);

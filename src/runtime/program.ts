@@ -9,11 +9,13 @@ import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.j
 import type { KernelSignature } from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
 import { type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
-import { CpuKernel } from "./cpu/cpu-kernel.js";
+import { CPU } from "./cpu/cpu-device.js";
 import { startPool } from "./cpu/pool.js";
-import { initialiseVariables, ServedKernel, type Server } from "./cpu/served-kernel.js";
+import type { Device } from "./device.js";
+import { DeviceKernel } from "./device-kernel.js";
 import { type GroupRules, LIMITS } from "./geometry.js";
 import { Kernel } from "./kernel.js";
+import { initialiseVariables, ServedKernel, type Server } from "./served-kernel.js";
 import { show } from "./values.js";
 
 export interface CompileOptions extends Options {
@@ -27,7 +29,8 @@ export interface CompileOptions extends Options {
 export type KernelOptions = Omit<Options, "options">;
 
 export class Program implements Server {
-  readonly #devices = new Map<string, CpuKernel>();
+  readonly #devices = new Map<string, DeviceKernel>();
+  readonly device: Device = CPU;
   readonly groupRules: GroupRules;
   /** The memory of its program-scope variables. */
   readonly variables: ArrayBuffer | undefined;
@@ -61,7 +64,7 @@ export class Program implements Server {
   }
 
   /** The kernel without the checks of its arguments. Those of one name and options share their code and tuning. */
-  deviceKernel(name: string | undefined, options: KernelOptions = {}): CpuKernel {
+  deviceKernel(name: string | undefined, options: KernelOptions = {}): DeviceKernel {
     const signature = this.#find(name);
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     const key = JSON.stringify([signature.name, given]);
@@ -70,7 +73,7 @@ export class Program implements Server {
       const resolved = resolveOptions({ ...this.options, ...Object.fromEntries(given) }, {});
       device = signature.services
         ? new ServedKernel(this, signature, resolved)
-        : new CpuKernel(this.artifact.bitcode, signature, resolved);
+        : new DeviceKernel(this.artifact.bitcode, signature, resolved, this.device);
       this.#devices.set(key, device);
     }
     return device;

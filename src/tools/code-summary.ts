@@ -1,6 +1,6 @@
 /** Says which code of a kernel a result is about. */
 import type { Tier } from "../opencl/artifact.js";
-import type { RunReport } from "../runtime/cpu/cpu-kernel.js";
+import type { RunReport } from "../runtime/device-kernel.js";
 import { count } from "../support/terminal.js";
 
 export interface CodeSummary {

@@ -1,7 +1,7 @@
 /** Runs a launch, and sums up what came of it. */
 import type { Remark, Tier } from "../opencl/artifact.js";
 import type { DataType, ScalarName } from "../opencl/signature.js";
-import type { RunReport } from "../runtime/cpu/cpu-kernel.js";
+import type { RunReport } from "../runtime/device-kernel.js";
 import { median } from "../support/statistics.js";
 import { count, formatSeconds, paint } from "../support/terminal.js";
 import { describeCode } from "./code-summary.js";

@@ -1,6 +1,6 @@
 /** Kernels and their arguments. */
 import type { KernelSignature, Parameter } from "../../opencl/signature.js";
-import type { CpuKernel } from "../../runtime/cpu/cpu-kernel.js";
+import type { DeviceKernel } from "../../runtime/device-kernel.js";
 import { GeometryResolver } from "../../runtime/geometry.js";
 import { ArgumentBlock, type Slot } from "../../runtime/launch.js";
 import { present } from "../../support/errors.js";
@@ -37,7 +37,7 @@ export class ClKernel extends ClObject {
   static readonly invalid = "INVALID_KERNEL";
   readonly context: Context;
   readonly signature: KernelSignature;
-  readonly device: CpuKernel;
+  readonly device: DeviceKernel;
   readonly geometries: GeometryResolver;
   /** For each parameter: undefined until it is set, then its memory object or null. */
   bound: (Memory | null | undefined)[];

@@ -2,8 +2,8 @@
 import { findSymbol } from "../../llvm/jit.js";
 import { locateOffsets } from "../../llvm/object-tools.js";
 import { KernelError, present } from "../../support/errors.js";
+import type { Code } from "../code.js";
 import type { Launch } from "../launch.js";
-import type { Code } from "./code.js";
 import type { JobResult, Status } from "./pool.js";
 
 /** An address this close to a buffer was most likely meant to be in it. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { findSymbol } from "../../llvm/jit.js";
 import { attempt } from "../../support/files.js";
 import type { ResolvedOptions } from "../../support/options.js";
-import type { Code } from "./code.js";
+import type { Code } from "../code.js";
 
 export type ObserverOptions = Pick<ResolvedOptions, "dumpObjects" | "perfMap">;
 

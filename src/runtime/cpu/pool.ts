@@ -4,10 +4,11 @@ import { LAUNCH_FIELD_COUNT, LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../open
 import type { Size3 } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
+import type { Code } from "../code.js";
+import type { JobSettings, JobTimes } from "../device.js";
 import type { Launch } from "../launch.js";
 import { addressOf, roundUp } from "../memory.js";
 import { readUint64, writeUint64 } from "../values.js";
-import type { Code } from "./code.js";
 
 const STATUSES = [
   "done",
@@ -44,23 +45,8 @@ const JOB = {
 const LAUNCH_AT = 256;
 const ARGUMENTS_AT = LAUNCH_AT + roundUp(8 * LAUNCH_FIELD_COUNT, 128);
 
-export interface JobSettings {
-  threads: number;
-  /** In seconds. */
-  timeout: number | undefined;
-  /** Start on the caller's thread alone, and call the others only if the launch turns out to be long. */
-  expectShort: boolean;
-  /** Count `workSeconds` in CPU time, which costs more to read and is not swayed by other load. */
-  countCpuTime: boolean;
-}
-
-export interface JobResult {
+export interface JobResult extends JobTimes {
   status: Status;
-  seconds: number;
-  /** Summed over the threads. */
-  workSeconds: number;
-  threads: number;
-  units: number;
   /** Where a launch that is not done stopped. An address that is not known is 0. */
   stop?: { address: number; pc: number; caller: number };
 }

@@ -1,7 +1,7 @@
 /** Runs a launch file as scalar code and as every other code that glasscl has for it, and compares the bits. */
 import type { KernelRequest, LaunchFacts, Tier } from "../../opencl/artifact.js";
 import type { Arguments } from "../../runtime/arguments.js";
-import { CpuKernel, type RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import { DeviceKernel, type RunReport } from "../../runtime/device-kernel.js";
 import { Kernel } from "../../runtime/kernel.js";
 import type { Launch } from "../../runtime/launch.js";
 import { allocate, PAGE_BYTES, release } from "../../runtime/memory.js";
@@ -44,8 +44,8 @@ const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
   "tuned-any-group": ["local", "localBytes", "disjoint"],
 };
 
-function withholding({ program, kernel }: OpenLaunch, names: (keyof LaunchFacts)[]): CpuKernel {
-  class Uninformed extends CpuKernel {
+function withholding({ program, kernel }: OpenLaunch, names: (keyof LaunchFacts)[]): DeviceKernel {
+  class Uninformed extends DeviceKernel {
     override request(launch: Launch, tier: Tier): KernelRequest {
       const request = super.request(launch, tier);
       for (const name of names) delete request.facts[name];
@@ -55,7 +55,7 @@ function withholding({ program, kernel }: OpenLaunch, names: (keyof LaunchFacts)
   return new Uninformed(program.artifact.bitcode, kernel.signature, { ...program.options, tier: "tuned" });
 }
 
-function deviceFor(launch: OpenLaunch, variant: string): CpuKernel {
+function deviceFor(launch: OpenLaunch, variant: string): DeviceKernel {
   const withheld = WITHHELD[variant];
   if (withheld) return withholding(launch, withheld);
   const [tier, candidate = 0] = variant.split("-");

@@ -5,7 +5,7 @@
 import { fileURLToPath } from "node:url";
 import { buildKernel } from "../../compiler/service/build.js";
 import { findSymbol } from "../../llvm/jit.js";
-import type { RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import type { Kernel } from "../../runtime/kernel.js";
 import { median, sum } from "../../support/statistics.js";
 import { disassemble, type Syntax } from "../asm/disassemble.js";

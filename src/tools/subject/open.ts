@@ -4,7 +4,7 @@ import { isAnyArrayBuffer } from "node:util/types";
 import { isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { Parameter } from "../../opencl/signature.js";
 import type { Argument, Arguments } from "../../runtime/arguments.js";
-import type { RunReport } from "../../runtime/cpu/cpu-kernel.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import type { Range } from "../../runtime/geometry.js";
 import type { Kernel } from "../../runtime/kernel.js";
 import { compile, loadProgram, type Program } from "../../runtime/program.js";

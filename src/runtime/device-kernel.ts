@@ -1,15 +1,15 @@
-/** One kernel on the CPU: picks the code for each launch, runs it, and learns from the time that it took. */
-import { startKernelBuild } from "../../compiler/service/build.js";
-import type { Pending } from "../../compiler/service/scheduler.js";
-import type { KernelArtifact, KernelRequest, LaunchFacts, Remark, Tier } from "../../opencl/artifact.js";
-import type { KernelSignature, Size3 } from "../../opencl/signature.js";
-import type { ResolvedOptions } from "../../support/options.js";
-import type { Launch } from "../launch.js";
-import { Code } from "./code.js";
+/** One kernel on a device: picks the code for each launch, runs it, and learns from the time that it took. */
+import type { Pending } from "../compiler/service/scheduler.js";
+import type { KernelArtifact, KernelRequest, LaunchFacts, Remark, Tier } from "../opencl/artifact.js";
+import type { KernelSignature, Size3 } from "../opencl/signature.js";
+import type { ResolvedOptions } from "../support/options.js";
+import type { Code } from "./code.js";
+import { CPU } from "./cpu/cpu-device.js";
+import type { Device, JobSettings, JobTimes } from "./device.js";
 import { basicFactOf, type Fact, type FactValue, factsOf } from "./facts.js";
-import { faultError } from "./fault.js";
-import { type JobResult, type JobSettings, runJob, runJobSync } from "./pool.js";
+import type { Launch } from "./launch.js";
 import { type Choice, Tiering } from "./tiering.js";
+import { Tournament } from "./tournament.js";
 
 export interface RunOptions {
   /** Stop the launch after this many seconds. */
@@ -35,7 +35,7 @@ export interface RunReport {
   settled: boolean;
   request: KernelRequest;
   artifact: KernelArtifact;
-  /** The bytes that the JIT's linker was given, and where their entry point stands in memory. */
+  /** The bytes that the JIT's linker or the GPU's driver was given, and where their entry point stands. */
   object: Uint8Array;
   address: number;
 }
@@ -52,7 +52,7 @@ interface Direct {
   code?: Code;
 }
 
-export class CpuKernel {
+export class DeviceKernel {
   readonly #basicFact: Fact;
   readonly #facts: Fact[];
   readonly #tiering: Tiering | undefined;
@@ -63,11 +63,13 @@ export class CpuKernel {
     readonly bitcode: Uint8Array,
     readonly signature: KernelSignature,
     readonly options: ResolvedOptions,
+    readonly device: Device = CPU,
   ) {
     this.#basicFact = basicFactOf(signature);
     this.#facts = factsOf(signature);
-    const requestFor = (launch: Launch, facts: Fact[]) => this.#request(launch, "tuned", facts);
-    this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, requestFor, options);
+    const tune = (launch: Launch, facts: Fact[]) =>
+      new Tournament(this.#request(launch, "tuned", facts), options, device);
+    this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, tune);
   }
 
   /** What the compiler is asked for when `tier` is forced. */
@@ -79,7 +81,12 @@ export class CpuKernel {
   runSync(launch: Launch, timeout = this.options.timeout): RunReport {
     const choice = this.#choose(launch);
     const code = choice?.tournament?.code ?? this.#load(this.#findDirect(launch));
-    return this.#conclude(code, launch, choice, runJobSync(code, launch, this.#settings(launch, choice, timeout)));
+    return this.#conclude(
+      code,
+      launch,
+      choice,
+      this.device.runSync(code, launch, this.#settings(launch, choice, timeout)),
+    );
   }
 
   /** `until` lets the caller give up on a wait for the compiler. */
@@ -98,8 +105,8 @@ export class CpuKernel {
     }
     code.hold();
     try {
-      const result = await runJob(code, launch, this.#settings(launch, choice, timeout), signal);
-      return this.#conclude(code, launch, choice, result, result.status === "aborted" ? signal?.reason : undefined);
+      const result = await this.device.run(code, launch, this.#settings(launch, choice, timeout), signal);
+      return this.#conclude(code, launch, choice, result);
     } finally {
       code.release();
     }
@@ -123,8 +130,9 @@ export class CpuKernel {
   #request(launch: Launch, tier: Tier, stated: Fact[]): KernelRequest {
     const facts: LaunchFacts = { compact: false };
     for (const fact of [this.#basicFact, ...stated]) fact.state(facts, launch);
-    const { cpu, verify, debug, block, plugin: plugins } = this.options;
-    return { bitcode: this.bitcode, kernel: this.signature, tier, facts, cpu, verify, debug, block, plugins };
+    const { verify, debug, block, plugin: plugins } = this.options;
+    const { cpu, gpu } = this.device.processor(this.options);
+    return { bitcode: this.bitcode, kernel: this.signature, tier, facts, cpu, gpu, verify, debug, block, plugins };
   }
 
   #findDirect(launch: Launch): Direct {
@@ -139,14 +147,14 @@ export class CpuKernel {
       code?.release();
     }
     const request = this.request(launch, tier);
-    const direct = { request, pending: startKernelBuild(request, this.options, "foreground") };
+    const direct = { request, pending: this.device.build(request, this.options, "foreground") };
     this.#direct.set(key, direct);
     return direct;
   }
 
   #load(direct: Direct): Code {
     try {
-      direct.code ??= new Code(direct.request, direct.pending.wait(), this.options);
+      direct.code ??= this.device.load(direct.request, direct.pending.wait(), this.options);
       return direct.code;
     } catch (error) {
       // The compiler may have been killed from outside, so the next launch asks again.
@@ -164,8 +172,7 @@ export class CpuKernel {
     };
   }
 
-  #conclude(code: Code, launch: Launch, choice: Choice | undefined, result: JobResult, cause?: unknown): RunReport {
-    if (result.status !== "done") throw faultError(code, launch, result, cause);
+  #conclude(code: Code, launch: Launch, choice: Choice | undefined, result: JobTimes): RunReport {
     const { items, local } = launch.geometry;
     if (items > 0) this.#secondsPerItem = result.workSeconds / items;
     if (choice) {

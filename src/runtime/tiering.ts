@@ -2,11 +2,10 @@
  * Decides when a kernel gets tuned code, and on which facts. A fact is worth stating once its value has come twice,
  * and until it has had too many values: so a few recurring shapes each get their own code, and a counter gets none.
  */
-import type { KernelRequest } from "../../opencl/artifact.js";
-import type { ResolvedOptions } from "../../support/options.js";
-import type { Launch } from "../launch.js";
+
 import type { Fact, FactValue } from "./facts.js";
-import { Tournament } from "./tournament.js";
+import type { Launch } from "./launch.js";
+import type { Tournament } from "./tournament.js";
 
 /** A kernel is hot after this much time, or this many launches, on code that could be better. */
 const HOT_SECONDS = 0.005;
@@ -68,8 +67,7 @@ export class Tiering {
   constructor(
     readonly basicFact: Fact,
     facts: Fact[],
-    readonly requestFor: (launch: Launch, facts: Fact[]) => KernelRequest,
-    readonly options: ResolvedOptions,
+    readonly tune: (launch: Launch, facts: Fact[]) => Tournament,
   ) {
     this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), worthStating: false }));
   }
@@ -155,7 +153,7 @@ export class Tiering {
       basic,
       assumed: this.#histories.map(({ value, worthStating }) => (worthStating ? value : undefined)),
       stated: facts.length,
-      tournament: new Tournament(this.requestFor(launch, facts), this.options),
+      tournament: this.tune(launch, facts),
       lastUsed: this.#launches,
     });
     this.#variants.sort((a, b) => b.stated - a.stated);

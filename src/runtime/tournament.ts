@@ -2,13 +2,13 @@
  * Finds the fastest of a tuned kernel's candidates. They give the same results, so real launches can time them: the
  * best so far and one challenger take turns, while the next challenger is compiled in the background.
  */
-import { kernelKey, startKernelBuild } from "../../compiler/service/build.js";
-import { readCache, writeCache } from "../../compiler/service/disk-cache.js";
-import type { Pending } from "../../compiler/service/scheduler.js";
-import type { KernelArtifact, KernelRequest } from "../../opencl/artifact.js";
-import type { ResolvedOptions } from "../../support/options.js";
-import { Code } from "./code.js";
-import type { JobResult } from "./pool.js";
+import { kernelKey } from "../compiler/service/build.js";
+import { readCache, writeCache } from "../compiler/service/disk-cache.js";
+import type { Pending } from "../compiler/service/scheduler.js";
+import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
+import type { ResolvedOptions } from "../support/options.js";
+import type { Code } from "./code.js";
+import type { Device, JobTimes } from "./device.js";
 
 /** One timing adds up launches until it has this much work. */
 const SAMPLE_SECONDS = 300e-6;
@@ -49,6 +49,7 @@ export class Tournament {
   constructor(
     readonly request: KernelRequest,
     readonly options: ResolvedOptions,
+    readonly device: Device,
   ) {
     const choice = readCache<number>(options, kernelKey("choice", request));
     if (choice !== undefined) this.#nextCandidate = Number.POSITIVE_INFINITY;
@@ -79,7 +80,7 @@ export class Tournament {
     if (!this.#build && this.#nextCandidate < this.#candidates && pays) this.#startBuild(this.#nextCandidate++);
   }
 
-  record(code: Code, { seconds, workSeconds, units }: JobResult, items: number, threads: number): void {
+  record(code: Code, { seconds, workSeconds, units }: JobTimes, items: number, threads: number): void {
     if (this.settled) return;
     this.#runningSeconds += seconds;
     if (workSeconds < LEAST_WORK_SECONDS && !this.#build) this.#candidates = 0;
@@ -112,7 +113,7 @@ export class Tournament {
     this.#build = {
       request,
       started: performance.now(),
-      pending: startKernelBuild(request, this.options, "background"),
+      pending: this.device.build(request, this.options, "background"),
     };
   }
 
@@ -121,7 +122,7 @@ export class Tournament {
     this.#compilingSeconds += (performance.now() - started) / 1000;
     let code: Code;
     try {
-      code = new Code(request, pending.wait(), this.options);
+      code = this.device.load(request, pending.wait(), this.options);
     } catch (error) {
       // The code that is running is right, so a launch need not fail for want of better.
       const reason = error instanceof Error ? error.message : String(error);

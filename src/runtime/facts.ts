@@ -1,9 +1,9 @@
 /** The facts that code can be specialised on: how each is read from a launch, and stated to the compiler. */
-import { COMPACT_LIMIT, type LaunchFacts } from "../../opencl/artifact.js";
-import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../../opencl/image.js";
-import type { KernelSignature, Parameter, ScalarName } from "../../opencl/signature.js";
-import { present } from "../../support/errors.js";
-import type { Launch } from "../launch.js";
+import { COMPACT_LIMIT, type LaunchFacts } from "../opencl/artifact.js";
+import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../opencl/image.js";
+import type { KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
+import { present } from "../support/errors.js";
+import type { Launch } from "./launch.js";
 
 /** Two launches agree on a fact if its values are `===`. */
 export type FactValue = number | bigint | boolean | string;

@@ -1,22 +1,24 @@
 /** A kernel that needs more from the runtime than its arguments: printf, program-scope variables or a device queue. */
-import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../../opencl/artifact.js";
-import { DEVICE_QUEUE_BYTES } from "../../opencl/features.js";
-import type { KernelSignature, Service } from "../../opencl/signature.js";
-import { KernelError, present } from "../../support/errors.js";
-import { flagOf, type ResolvedOptions } from "../../support/options.js";
-import { DeviceLog } from "../device-log.js";
-import { type Child, type Command, DeviceQueue } from "../device-queue.js";
-import { GeometryResolver, type GroupRules } from "../geometry.js";
-import { ArgumentBlock, type Launch } from "../launch.js";
-import { addressOf, allocate } from "../memory.js";
-import { printRecords } from "../printf.js";
-import { writeUint64 } from "../values.js";
-import { CpuKernel, type RunOptions, type RunReport } from "./cpu-kernel.js";
+import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../opencl/artifact.js";
+import { DEVICE_QUEUE_BYTES } from "../opencl/features.js";
+import type { KernelSignature, Service } from "../opencl/signature.js";
+import { KernelError, present } from "../support/errors.js";
+import { flagOf, type ResolvedOptions } from "../support/options.js";
+import type { Device } from "./device.js";
+import { DeviceKernel, type RunOptions, type RunReport } from "./device-kernel.js";
+import { DeviceLog } from "./device-log.js";
+import { type Child, type Command, DeviceQueue } from "./device-queue.js";
 import { isCompact } from "./facts.js";
+import { GeometryResolver, type GroupRules } from "./geometry.js";
+import { ArgumentBlock, type Launch } from "./launch.js";
+import { addressOf, allocate } from "./memory.js";
+import { printRecords } from "./printf.js";
+import { writeUint64 } from "./values.js";
 
 /** What the kernels of one program share. */
 export interface Server {
   artifact: ProgramArtifact;
+  device: Device;
   groupRules: GroupRules;
   variables: ArrayBuffer | undefined;
   print(output: Buffer): void;
@@ -31,7 +33,7 @@ export function initialiseVariables({ size, contents, addresses }: ProgramVariab
 
 /** One launch of the host's or of a child's, for a caller to run with or without waiting. */
 interface Step {
-  kernel: CpuKernel;
+  kernel: DeviceKernel;
   launch: Launch;
   timeout: number | undefined;
 }
@@ -49,15 +51,15 @@ function newFrame(signature: KernelSignature, blockBytes: number, compact: boole
   return { values, captured };
 }
 
-export class ServedKernel extends CpuKernel {
-  readonly #children = new Map<KernelSignature, { kernel: CpuKernel; geometries: GeometryResolver }>();
+export class ServedKernel extends DeviceKernel {
+  readonly #children = new Map<KernelSignature, { kernel: DeviceKernel; geometries: GeometryResolver }>();
 
   constructor(
     readonly server: Server,
     signature: KernelSignature,
     options: ResolvedOptions,
   ) {
-    super(server.artifact.bitcode, signature, options);
+    super(server.artifact.bitcode, signature, options, server.device);
   }
 
   override runSync(first: Launch, limit = this.options.timeout): RunReport {
@@ -75,7 +77,7 @@ export class ServedKernel extends CpuKernel {
   }
 
   override async run(
-    ...[first, { timeout: limit = this.options.timeout, signal }, until]: Parameters<CpuKernel["run"]>
+    ...[first, { timeout: limit = this.options.timeout, signal }, until]: Parameters<DeviceKernel["run"]>
   ) {
     const steps = this.#steps(first, limit);
     try {
@@ -161,7 +163,7 @@ export class ServedKernel extends CpuKernel {
     const { artifact, groupRules } = this.server;
     const signature = present(artifact.blocks[index], "an enqueued block");
     const child = this.#children.get(signature) ?? {
-      kernel: new CpuKernel(artifact.bitcode, signature, this.options),
+      kernel: new DeviceKernel(artifact.bitcode, signature, this.options),
       geometries: new GeometryResolver(signature, groupRules),
     };
     this.#children.set(signature, child);

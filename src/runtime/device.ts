@@ -1,0 +1,36 @@
+/** What differs between a CPU and a GPU. Checking launches, specialising them and serving printf are common. */
+import type { Pending, Priority } from "../compiler/service/scheduler.js";
+import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
+import type { ResolvedOptions } from "../support/options.js";
+import type { Code } from "./code.js";
+import type { Launch } from "./launch.js";
+
+export interface JobSettings {
+  threads: number;
+  /** In seconds. */
+  timeout: number | undefined;
+  /** Start on the caller's thread alone, and call the others only if the launch turns out to be long. */
+  expectShort: boolean;
+  /** Count `workSeconds` in CPU time, which costs more to read and is not swayed by other load. */
+  countCpuTime: boolean;
+}
+
+export interface JobTimes {
+  seconds: number;
+  /** Summed over the threads. */
+  workSeconds: number;
+  threads: number;
+  units: number;
+}
+
+export interface Device {
+  /** The processor that code is to be made for. */
+  processor(options: ResolvedOptions): Pick<KernelRequest, "cpu" | "gpu">;
+  build(request: KernelRequest, options: ResolvedOptions, priority: Priority): Pending<KernelArtifact>;
+  load(request: KernelRequest, artifact: KernelArtifact, options: ResolvedOptions): Code;
+  /** A launch that does not finish throws a `KernelError`. */
+  runSync(code: Code, launch: Launch, settings: JobSettings): JobTimes;
+  run(code: Code, launch: Launch, settings: JobSettings, signal?: AbortSignal): Promise<JobTimes>;
+  /** Frees what it keeps for a program. */
+  dispose?(): void;
+}
