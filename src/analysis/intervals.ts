@@ -15,8 +15,10 @@ export const anything = (bits: number): Interval => ({
 });
 export const within = (inner: Interval, outer: Interval): boolean => inner.low >= outer.low && inner.high <= outer.high;
 
+// biome-ignore-start lint/complexity/useMathMinMax: Math has no bigints
 export const least = (...values: bigint[]): bigint => values.reduce((a, b) => (a < b ? a : b));
 export const greatest = (...values: bigint[]): bigint => values.reduce((a, b) => (a > b ? a : b));
+// biome-ignore-end lint/complexity/useMathMinMax: Math has no bigints
 export const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
 export const gcd = (a: bigint, b: bigint): bigint => (b === 0n ? magnitude(a) : gcd(b, a % b));
 

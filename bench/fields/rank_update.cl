@@ -1,0 +1,8 @@
+// C = alpha * A * B + beta * C, accumulated in memory.
+kernel void rank_update(global const float* a, global const float* b, global float* c, float alpha, float beta, int ni, int nj, int nk) {
+  int j = get_global_id(0), i = get_global_id(1);
+  if (i < ni && j < nj) {
+    c[i * nj + j] *= beta;
+    for (int k = 0; k < nk; k++) c[i * nj + j] += alpha * a[i * nk + k] * b[k * nj + j];
+  }
+}
