@@ -37,7 +37,7 @@ export interface Subject {
 }
 
 const LARGEST_MULTIPLE = 1n << 16n;
-export const powerOfTwoIn = (value: bigint): bigint => gcd(value, LARGEST_MULTIPLE);
+export const powerOfTwoIn = (value: bigint): bigint => (value | LARGEST_MULTIPLE) & -(value | LARGEST_MULTIPLE);
 export const UNIFORM: Shape = { lane: 0n, row: 0n, multiple: 1n };
 export const VARYING: Shape = { lane: undefined, row: undefined, multiple: 1n };
 export const isUniform = ({ lane, row }: Shape): boolean => lane === 0n && row === 0n;
@@ -62,7 +62,7 @@ function weightedSum(terms: readonly { shape: Shape; factor: bigint }[], bits: n
         sum === undefined || stride === undefined ? undefined : BigInt.asIntN(bits, sum + stride * factor),
       0n,
     );
-  const multiple = terms.reduce((all, term) => gcd(all, term.shape.multiple * term.factor), LARGEST_MULTIPLE);
+  const multiple = powerOfTwoIn(terms.reduce((all, term) => all | (term.shape.multiple * term.factor), 0n));
   return shape(total("lane"), total("row"), multiple);
 }
 
@@ -92,13 +92,16 @@ export class Shapes {
     const code = subject.ranges.flow.blocks
       .flatMap(ir.instructions)
       .filter((value) => ir.typeKind(ir.typeOf(value)) !== "void");
+    const loops = subject.ranges.flow.loops.length > 0;
+    // A second round is needed only if a value was used before its shape was final: by a phi, or through a join.
     for (let changed = true; changed; ) {
       changed = false;
       for (const value of code) {
         const [before, now] = [this.#shapes.get(value), this.#compute(value)];
         const after = before ? meet(before, now) : now;
-        changed ||=
-          !before || before.lane !== after.lane || before.row !== after.row || before.multiple !== after.multiple;
+        changed ||= before
+          ? before.lane !== after.lane || before.row !== after.row || before.multiple !== after.multiple
+          : loops;
         this.#shapes.set(value, after);
       }
       for (const scope of subject.scope.all()) changed = this.#findDivergence(scope) || changed;

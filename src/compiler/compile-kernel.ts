@@ -33,6 +33,7 @@ export function compileKernel(
     bodies: [],
     interior: undefined,
     layout: { along: 0, across: 1, byColumns: false },
+    tallies: [],
     candidates: 1,
     scratchBytes: 0,
     remarks: [],
@@ -69,11 +70,17 @@ function emitText(machine: ir.TargetMachine, module: ir.Module, form: "llvm" | "
   return new TextDecoder().decode(machine.emit(copy, "asm"));
 }
 
-function unitsOf({ byGroups, bodies, layout, interior }: KernelState): Pick<KernelArtifact, "unit" | "origin"> {
+function unitsOf({
+  byGroups,
+  bodies,
+  layout,
+  interior,
+  range,
+}: KernelState): Pick<KernelArtifact, "unit" | "origin" | "range"> {
   const { block } = present(bodies[0]);
   return byGroups
     ? { unit: "group", origin: [0, 0, 0] }
-    : { unit: blockExtent(block, layout), origin: gridOrigin(block, layout, interior) };
+    : { unit: blockExtent(block, layout), origin: gridOrigin(block, layout, interior), range };
 }
 
 function framesOf({ bodies, layout }: KernelState): KernelArtifact["frames"] {

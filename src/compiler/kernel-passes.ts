@@ -6,10 +6,12 @@ import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { isDebugged, pinVariables } from "../passes/scalar/pin-variables.js";
+import { pretestAtomics } from "../passes/scalar/pretest-atomics.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
+import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
@@ -23,6 +25,8 @@ import { lowerAddressSpace } from "../passes/workgroup/lower-address-space.js";
 import { lowerEstimates } from "../passes/workgroup/lower-estimates.js";
 import { setTargetAttributes } from "../passes/workgroup/set-target-attributes.js";
 import { splitInterior } from "../passes/workgroup/split-interior.js";
+import { findTallies, keepTallies } from "../passes/workgroup/tally-atomics.js";
+import { unflattenLaunch } from "../passes/workgroup/unflatten-launch.js";
 import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js";
 
 const isTuned = ({ request }: KernelState) => request.tier === "tuned";
@@ -33,6 +37,7 @@ const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keeps
 
 const STRUCTURE =
   "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
+const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>";
 const COMBINE = "instcombine<no-verify-fixpoint>";
 const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
 const HOIST = "loop-mssa(loop-rotate,licm)";
@@ -55,6 +60,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "bind-services", run: bindServices },
   { name: "simplify", llvm: `globaldce,function(sroa,early-cse,simplifycfg,${COMBINE},simplifycfg)` },
   { name: "lower-address-space", run: lowerAddressSpace },
+  { name: "unflatten-launch", when: isTuned, run: unflattenLaunch },
   { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
   // Before unrolling, while the decisions are few, and so that the edge stays small.
   { name: "split-interior", when: isTuned, run: splitInterior },
@@ -74,9 +80,17 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: `function(scalarizer<load-store;variable-insert-extract>,${TIDY},adce)`,
   },
   { name: "unshield-calls", when: splitsVectors, run: unshieldCalls },
+  { name: "find-tallies", when: isTuned, run: findTallies },
+  { name: "pretest-atomics", when: isOptimised, run: pretestAtomics },
+  { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
+  { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },
+  {
+    name: "unroll-row-walks",
+    when: ({ walksRows }) => !!walksRows,
+    llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
+  },
   // instcombine would undo this, so it must not run again before the vectoriser.
   { name: "pack-accesses", when: splitsVectors, run: packAccesses },
-  { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
   { name: "choose-blocks", when: isOptimised, run: chooseBlocks },
   { name: "vectorize", when: isOptimised, run: vectorize },
   { name: "promote", when: isOptimised, llvm: "function(mem2reg,early-cse,adce)" },
@@ -85,5 +99,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "lower-estimates", run: lowerEstimates },
   { name: "build-entry", run: buildEntry },
   { name: "set-target-attributes", run: setTargetAttributes },
-  { name: "optimise", llvm: `always-inline,globaldce,function(mem2reg,${TIDY},${HOIST},${TIDY})` },
+  { name: "inline-bodies", llvm: "always-inline,globaldce" },
+  { name: "keep-tallies", when: ({ tallies }) => tallies.length > 0, run: keepTallies },
+  { name: "optimise", llvm: `function(mem2reg,${TIDY},${HOIST},${TIDY})` },
 ];

@@ -62,9 +62,9 @@ function nativeType(kind: string): string {
 function resolve(name: string, [result, ...parameters]: Signature): Native {
   library ??= koffi.load(findToolchain().libLLVM);
   const native: Native = library.func(`LLVM${name}`, nativeType(result), parameters.map(nativeType));
-  const call: Native = parameters.some((kind) => kind === "bool" || kind.endsWith("?"))
-    ? (...values) => native(...values.map((value) => (typeof value === "boolean" ? Number(value) : (value ?? 0))))
-    : native;
+  const plain = (value: unknown) => (typeof value === "boolean" ? Number(value) : (value ?? 0));
+  const converts = parameters.some((kind) => kind === "bool" || kind.endsWith("?"));
+  const call: Native = converts ? (...values) => native(...values.map(plain)) : native;
   if (result.endsWith("?")) return (...values) => call(...values) || undefined;
   if (result === "bool") return (...values) => call(...values) !== 0;
   if (result === "int64" || result === "uint64") return (...values) => BigInt(call(...values) as number);

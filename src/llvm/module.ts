@@ -3,6 +3,7 @@ import { assert, InputError, InternalError } from "../support/errors.js";
 import { api, type Func, type Global, type Metadata, type Type } from "./api.js";
 import { type Handle, Out, readBytes, takeMessage } from "./bind.js";
 import { collect } from "./functions.js";
+import { forgetAll } from "./memo.js";
 
 /** Something of LLVM's that must be freed exactly once. */
 export abstract class Owned<Name extends string> implements Disposable {
@@ -56,7 +57,10 @@ export class Context extends Owned<"Context"> {
   readonly ptr = this.pointer(0);
 
   constructor() {
-    super(api.ContextCreate(), api.ContextDispose);
+    super(api.ContextCreate(), (handle) => {
+      api.ContextDispose(handle);
+      forgetAll();
+    });
   }
 
   int(bits: number): Type {

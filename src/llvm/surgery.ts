@@ -25,7 +25,7 @@ export function editPhis(builder: Builder, block: Block, edit: (entry: Incoming)
 }
 
 /**
- * Moves an instruction and all after it to a new block, which is returned. The old block is left without a terminator,
+ * Moves an instruction and all after it but allocas to a new block, which is returned. The old block is left without a terminator,
  * and the builder at its end. Phis in the successors are replaced, so handles to them go stale.
  */
 export function splitBefore(builder: Builder, instruction: Instruction, name = ""): Block {

@@ -1,6 +1,7 @@
 /** Questions about types, and types made from other types. Types made from nothing come from a `Context`. */
 import { api, type Type } from "./api.js";
 import { takeMessage } from "./bind.js";
+import { remembered } from "./memo.js";
 
 const KINDS = {
   0: "void",
@@ -18,7 +19,9 @@ const KINDS = {
 } as const;
 export type TypeKind = (typeof KINDS)[keyof typeof KINDS] | "other";
 
-export const typeKind = (type: Type): TypeKind => KINDS[api.GetTypeKind(type) as keyof typeof KINDS] ?? "other";
+export const typeKind = remembered(
+  (type: Type): TypeKind => KINDS[api.GetTypeKind(type) as keyof typeof KINDS] ?? "other",
+);
 export const isInteger = (type: Type): boolean => typeKind(type) === "integer";
 export const isPointer = (type: Type): boolean => typeKind(type) === "pointer";
 export const isVector = (type: Type): boolean => typeKind(type) === "vector";
@@ -31,7 +34,9 @@ function floatBits(type: Type): number | undefined {
 }
 
 /** The width of a scalar type. */
-export const bitsOf = (type: Type): number => (isInteger(type) ? api.GetIntTypeWidth(type) : (floatBits(type) ?? 64));
+export const bitsOf = remembered((type: Type): number =>
+  isInteger(type) ? api.GetIntTypeWidth(type) : (floatBits(type) ?? 64),
+);
 export const addressSpace = (pointer: Type): number => api.GetPointerAddressSpace(pointer);
 
 /** The element of an array or a vector. */

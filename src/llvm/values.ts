@@ -1,6 +1,7 @@
 /** Values, their uses, and constants. */
 import { api, type Func, type Global, type Instruction, type Type, type Value } from "./api.js";
 import { Out, takeMessage } from "./bind.js";
+import { remembered } from "./memo.js";
 import { bitsOf, elementType, isInteger, isVector, laneCount } from "./types.js";
 
 const KIND = {
@@ -70,24 +71,34 @@ function splatConstant(type: Type, make: (element: Type) => Value): Value {
   return isVector(type) ? constantVector(new Array(laneCount(type)).fill(make(elementType(type)))) : make(type);
 }
 
+const integersOf = remembered((_: Type) => new Map<bigint | number, Value>());
+
 /** An integer, wrapped to the type's width; for a vector type, in every lane. */
-export const constantInt = (type: Type, value: bigint | number): Value =>
-  splatConstant(type, (element) => {
-    const bits = bitsOf(element);
-    return api.ConstInt(element, BigInt.asUintN(Math.min(bits, 64), BigInt(value)), bits > 64 && value < 0);
-  });
+export function constantInt(type: Type, value: bigint | number): Value {
+  const known = integersOf(type);
+  const constant =
+    known.get(value) ??
+    splatConstant(type, (element) => {
+      const bits = bitsOf(element);
+      return api.ConstInt(element, BigInt.asUintN(Math.min(bits, 64), BigInt(value)), bits > 64 && value < 0);
+    });
+  known.set(value, constant);
+  return constant;
+}
 export const constantFloat = (type: Type, value: number): Value =>
   splatConstant(type, (element) => api.ConstReal(element, value));
-export const zero = (type: Type): Value => api.ConstNull(type);
-export const allOnes = (type: Type): Value => api.ConstAllOnes(type);
+export const zero = remembered((type: Type): Value => api.ConstNull(type));
+export const allOnes = remembered((type: Type): Value => api.ConstAllOnes(type));
 export const poison = (type: Type): Value => api.GetPoison(type);
+
+const integerValue = remembered((constant: Value) =>
+  isInteger(typeOf(constant)) && bitsOf(typeOf(constant)) <= 64 ? api.ConstIntGetSExtValue(constant) : undefined,
+);
 
 /** The signed value of an integer constant of at most 64 bits. `true` is -1. */
 export function intValue(value: Value): bigint | undefined {
-  const type = typeOf(value);
-  return api.GetValueKind(value) === KIND.int && isInteger(type) && bitsOf(type) <= 64
-    ? api.ConstIntGetSExtValue(value)
-    : undefined;
+  if (api.GetValueKind(value) !== KIND.int) return undefined;
+  return integerValue(value);
 }
 
 export function floatValue(value: Value): number | undefined {

@@ -140,6 +140,8 @@ export interface KernelArtifact {
   unit: "group" | Size3;
   /** Where the grid of tiles starts: at 0, or less than a tile before it. */
   origin: Size3;
+  /** The size that the tiles cover in place of the global size, where the code gives a flat launch more dimensions. */
+  range?: Size3;
   scratchBytes: number;
   /** The item area must have room for any one of these: `bytes` once, or for `each` so many work-items of a group. */
   frames: { bytes: number; each?: Size3 }[];

@@ -3,7 +3,7 @@ import type { Interval } from "../analysis/intervals.js";
 import type { Block } from "../analysis/shapes.js";
 import type * as ir from "../llvm/index.js";
 import type { KernelRequest, Remark } from "../opencl/artifact.js";
-import type { Parameter } from "../opencl/signature.js";
+import type { Parameter, Size3 } from "../opencl/signature.js";
 import type { PassState } from "./pass.js";
 
 export interface Cpu {
@@ -38,6 +38,8 @@ export interface Body {
   block: Block;
   /** Whether a block may be cut short by the end of a row. */
   masked: boolean;
+  /** Whether a block is a whole row of its group or of the range, so that its place along the row is known. */
+  spans: boolean;
   /** Whether the block is a whole work-group. */
   lockstep: boolean;
   /** Whether it returns at barriers, and must be called until it is done. */
@@ -61,10 +63,23 @@ export interface KernelState extends PassState {
   interior: Box | undefined;
   /** Whether the kernel's own vectors stay whole. It is only set for a kernel that is mostly wide vectors. */
   keepsVectors?: boolean;
+  /** Whether a loop has been marked by `markRowWalks`. */
+  walksRows?: boolean;
+  /** The global size that the code sees, if `unflattenLaunch` has changed it. */
+  range?: Size3;
+  tallies: Tally[];
   layout: Layout;
   candidates: number;
   scratchBytes: number;
   remarks: Remark[];
+}
+
+/** A thread's own copy of the start of a buffer. */
+export interface Tally {
+  parameter: Parameter;
+  type: ir.Type;
+  /** Where it lies in scratch memory. */
+  offset: number;
 }
 
 /** How blocks lie in the launch. */

@@ -7,6 +7,7 @@ import { likelyStride } from "../../analysis/likely-strides.js";
 import { isUniform, type Shape, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { gatherSmall } from "./gather-small.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
 import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
@@ -267,7 +268,13 @@ export class MemoryEmitter {
       site.kind === "known" ? REASONS.apart : REASONS.unknown,
     );
     return members.flatMap(({ offset }, member) => {
-      const [value, pointers] = [present(values[member]), this.sites.pointers(site, offset)];
+      const value = present(values[member]);
+      const small =
+        kind === "load"
+          ? gatherSmall(this.widener, this.sites.indexed(site, offset), ir.typeOf(value), running)
+          : undefined;
+      if (small) return [small];
+      const pointers = this.sites.pointers(site, offset);
       const overloads = [ir.typeOf(value), ir.typeOf(pointers)];
       if (kind === "load") return [builder.intrinsic("masked.gather", [pointers, running, value], overloads)];
       builder.intrinsic("masked.scatter", [value, pointers, running], overloads);

@@ -10,7 +10,7 @@ import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Cpu, PROBE } from "../kernel-state.js";
-import { partsOf } from "./widener.js";
+import { partCount } from "./widener.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
 const TIMINGS: Partial<Record<string, [throughput: number, latency: number]>> = {
@@ -113,7 +113,7 @@ class Model {
   }
 
   #parts(value: ir.Value): number {
-    return partsOf(this.shapes.of(value), this.shapes.block).length;
+    return partCount(this.shapes.of(value), this.shapes.block);
   }
 
   #isWide(value: ir.Value): boolean {
@@ -174,8 +174,8 @@ class Model {
         ? byLane
         : byWindows + (lane === undefined ? 3 : 0);
     // Short runs in many rows use caches and prefetchers badly.
-    const streams = ir.addressSpace(ir.typeOf(pointer)) === 1 ? 0.7 : 0;
-    return (each * vectors + streams) * rowCount;
+    const streams = ir.addressSpace(ir.typeOf(pointer)) === 1 ? 0.7 * rowCount + (loop ? 0 : 3 * (rowCount - 1)) : 0;
+    return each * vectors * rowCount + streams;
   }
 
   /** The longest chain from a loop's phi to itself, or part of the longest chain in straight code. */

@@ -7,6 +7,7 @@ import type { Part, Widener } from "./widener.js";
 /** The lanes of a constant vector of bits. */
 export function knownLanes(bits: ir.Value): boolean[] | undefined {
   if (!ir.isConstant(bits) || ir.isConstantExpression(bits)) return undefined;
+  if (isFull(bits) || isEmpty(bits)) return new Array(ir.laneCount(ir.typeOf(bits))).fill(isFull(bits));
   return Array.from(
     { length: ir.laneCount(ir.typeOf(bits)) },
     (_, lane) => ir.intValue(ir.constantElement(bits, lane) ?? bits) === -1n,

@@ -4,24 +4,32 @@
  *   four loads of i8 from a uchar4   ->   one load of i32, and shifts
  */
 import { accessedType, findRuns } from "../../analysis/access-groups.js";
-import { Addresses } from "../../analysis/addresses.js";
-import { Flow } from "../../analysis/flow.js";
-import { gcd } from "../../analysis/intervals.js";
+import { rootOf } from "../../analysis/addresses.js";
+import { gcd, magnitude } from "../../analysis/intervals.js";
+import { likelyStride } from "../../analysis/likely-strides.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
-import { rangesOf } from "../scalar/fold-decided.js";
+import { plainShapes } from "./survey.js";
 
 const WORD_BYTES = 4n;
+/** Work-items whose addresses are this far apart share no vector load. */
+const FAR = 16n;
 
-export function packAccesses({ module, builder, bodies, request }: KernelState): void {
-  for (const { func, ranges } of bodies) {
-    const flow = new Flow(func);
-    const addresses = new Addresses(module, rangesOf(flow, ranges), request.facts.compact);
+export function packAccesses(state: KernelState): void {
+  const { module, builder } = state;
+  const isSmall = (value: ir.Value) => ir.accessedPointer(value) && module.sizeOf(accessedType(value)) < WORD_BYTES;
+  for (const body of state.bodies.filter(({ func }) => ir.allInstructions(func).some(isSmall))) {
+    const shapes = plainShapes(state, body);
+    const {
+      addresses,
+      ranges: { flow },
+    } = shapes.subject;
     const wordOf = (access: ir.Instruction) => {
-      const { root, terms, scale } = addresses.of(present(ir.accessedPointer(access)));
-      const word = terms.reduce((all, { factor }) => gcd(all, factor * scale), WORD_BYTES);
-      return terms.length > 0 && ir.opcode(root) !== "alloca" && word > module.sizeOf(accessedType(access))
+      const pointer = present(ir.accessedPointer(access));
+      const stride = likelyStride(shapes, pointer) ?? FAR;
+      const word = magnitude(stride) >= FAR ? WORD_BYTES : gcd(stride, WORD_BYTES);
+      return stride !== 0n && ir.opcode(rootOf(pointer)) !== "alloca" && word > module.sizeOf(accessedType(access))
         ? Number(word)
         : undefined;
     };

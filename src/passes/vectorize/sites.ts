@@ -97,20 +97,29 @@ export class Sites {
     return { kind: "indexed", base: builder.offset(root, start), index: this.#add(scaled, byLane), unit };
   }
 
+  /** Any site as an indexed one, moved by some bytes. */
+  indexed(site: Site, bytes = 0): IndexedSite {
+    const builder = this.#builder;
+    if (site.kind === "indexed") return { ...site, base: builder.offset(site.base, BigInt(bytes)) };
+    const first = present(site.offsets[0]);
+    const steps = site.offsets.map((offset) => offset - first);
+    const type = builder.context.int(steps.every((step) => Math.abs(step) < 2 ** 31) ? 32 : 64);
+    return {
+      kind: "indexed",
+      base: builder.offset(site.base, BigInt(first + bytes)),
+      index: this.widener.constants(type, steps),
+      unit: 1n,
+    };
+  }
+
   /** A site as a vector of pointers, each moved by some bytes. */
   pointers(site: Site, bytes = 0): ir.Value {
-    const builder = this.#builder;
-    const { i8, i32, i64 } = builder.context;
-    if (site.kind === "known") {
-      const first = present(site.offsets[0]);
-      const steps = site.offsets.map((offset) => offset - first);
-      const type = steps.every((step) => Math.abs(step) < 2 ** 31) ? i32 : i64;
-      return builder.offset(builder.offset(site.base, BigInt(first + bytes)), this.widener.constants(type, steps));
-    }
+    const { base, index, unit } = this.indexed(site, bytes);
     // x86 scales an index by at most 8. Doing the rest in the index's own width keeps a gather to one instruction.
-    const step = gcd(site.unit, 8n);
-    const index = this.#times(site.index, site.unit / step);
-    return builder.gep(ir.arrayType(i8, Number(step)), builder.offset(site.base, BigInt(bytes)), [index]);
+    const step = gcd(unit, 8n);
+    return this.#builder.gep(ir.arrayType(this.#builder.context.i8, Number(step)), base, [
+      this.#times(index, unit / step),
+    ]);
   }
 
   /** The address of an indexed site's lane, given its index. */

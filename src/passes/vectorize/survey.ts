@@ -8,7 +8,7 @@ import { isPerItem, powerOfTwoIn, type Shape, Shapes, type Subject } from "../..
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
-import type { Body, KernelState, Layout } from "../kernel-state.js";
+import { type Body, type Dimension, type KernelState, type Layout, ONE_ITEM } from "../kernel-state.js";
 import { rangesOf } from "../scalar/fold-decided.js";
 import { knownField } from "../workgroup/bodies.js";
 import { blockExtent, gridOrigin } from "../workgroup/tiling.js";
@@ -23,10 +23,10 @@ export function survey({ module, request }: KernelState, { func, ranges: paramet
 export function shapesOf(
   state: KernelState,
   subject: Subject,
-  body: Pick<Body, "func" | "block" | "lockstep">,
+  body: Pick<Body, "func" | "block" | "spans" | "lockstep">,
   layout: Layout,
 ): Shapes {
-  const { block, lockstep } = body;
+  const { block } = body;
   const { facts } = state.request;
   const extent = blockExtent(block, layout);
   // The edge's blocks start wherever the main body's tiles do, or at 0.
@@ -37,7 +37,7 @@ export function shapesOf(
     if (input.kind !== "global" && input.kind !== "local") continue;
     const { dimension } = input;
     const known = (name: "local" | "offset") => knownField(facts, LAUNCH_FIELDS[name] + dimension) ?? 1;
-    const starts = [lockstep ? 0 : extent[dimension], origin?.[dimension] ?? 0];
+    const starts = [startsAtZero(body, layout, dimension) ? 0 : extent[dimension], origin?.[dimension] ?? 0];
     if (input.kind === "global") starts.push(known("offset"), state.byGroups ? known("local") : 0);
     given.set(present(ir.parameters(body.func)[index]), {
       lane: BigInt(dimension === layout.along && block.lanes > 1),
@@ -46,6 +46,22 @@ export function shapesOf(
     });
   }
   return new Shapes(subject, block, given);
+}
+
+/** Whether each block is the first of its group, or of the range, in a dimension. */
+export const startsAtZero = (
+  { spans, lockstep }: Pick<Body, "spans" | "lockstep">,
+  { along }: Layout,
+  dimension: Dimension,
+): boolean => lockstep || (spans && dimension === along);
+
+/** The shapes for one vector along the first dimension, which is what passes see before a block is chosen. */
+export function plainShapes(
+  state: KernelState,
+  body: Body,
+  block = { ...ONE_ITEM, lanes: state.cpu.vectorBytes / 4 },
+): Shapes {
+  return shapesOf(state, survey(state, body), { ...body, block }, state.layout);
 }
 
 /** What has an effect, and all that it needs. An address needs only its root and terms, not the arithmetic on them. */

@@ -14,17 +14,19 @@ import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
-import { BARRIER, type Body, type KernelState, PROBE } from "../kernel-state.js";
+import { BARRIER, type Body, type Input, type KernelState, PROBE } from "../kernel-state.js";
 import { addBodyFunction, inputOf, knownField } from "../workgroup/bodies.js";
 import { emitArithmetic, mayTrap, widensWhole } from "./emit-arithmetic.js";
+import { combines, emitCombinedAtomic } from "./emit-combined-atomic.js";
 import { type BlockEmitter, ControlEmitter } from "./emit-control.js";
 import { emitCrossLane } from "./emit-cross-lane.js";
 import { hasVectorLayout, MemoryEmitter } from "./emit-memory.js";
 import { emitPerItem } from "./emit-per-item.js";
 import { emitProbe } from "./emit-probe.js";
 import { Mask } from "./mask.js";
+import { sizeOf } from "./plans.js";
 import { Sites } from "./sites.js";
-import { neededValues, shapesOf, survey } from "./survey.js";
+import { neededValues, shapesOf, startsAtZero, survey } from "./survey.js";
 import { Widener } from "./widener.js";
 
 export function vectorize(state: KernelState): void {
@@ -46,15 +48,15 @@ function vectorizeBody(state: KernelState, body: Body): void {
   const owned = new Map<ir.Value, number>();
   for (const [index, input] of inputs.entries()) {
     const parameter = present(ir.parameters(wide)[index]);
-    const isOrigin = body.lockstep && input.kind === "local";
-    widener.define(present(ir.parameters(scalar)[index]), () => (isOrigin ? ir.zero(input.type) : parameter));
+    const first = knownFirstId(state, body, input);
+    widener.define(present(ir.parameters(scalar)[index]), () =>
+      first === undefined ? parameter : ir.constantInt(input.type, first),
+    );
     if ("bytes" in input && input.bytes !== undefined) owned.set(parameter, input.bytes);
   }
   const sites = new Sites(widener);
   const memory = new MemoryEmitter(widener, sites, owned, inputOf(state, wide, "arguments"));
-  const live = body.lockstep
-    ? builder.i32(present(knownField(state.request.facts, LAUNCH_FIELDS.local + layout.along)))
-    : inputOf(state, wide, "live");
+  const live = body.spans ? builder.i32(present(sizeOf(state, layout.along))) : inputOf(state, wide, "live");
   const running = Mask.build(widener, ({ vector }) => {
     const places = widener.constants(
       builder.context.i32,
@@ -70,6 +72,17 @@ function vectorizeBody(state: KernelState, body: Body): void {
   if (body === state.bodies[0]) state.remarks.push(...widener.remarks);
   ir.eraseFunction(scalar);
   body.func = wide;
+}
+
+/** The id of a block's first item, if it is always the same. Masks and offsets made from it are then constants. */
+function knownFirstId({ byGroups, layout, request }: KernelState, body: Body, input: Input): number | undefined {
+  if (
+    !("dimension" in input) ||
+    input.kind !== (byGroups ? "local" : "global") ||
+    !startsAtZero(body, layout, input.dimension)
+  )
+    return undefined;
+  return byGroups ? 0 : knownField(request.facts, LAUNCH_FIELDS.offset + input.dimension);
 }
 
 /** The most vector instructions that are cheaper than a test of the mask, which may be mispredicted. */
@@ -145,6 +158,7 @@ class InstructionEmitter implements BlockEmitter {
         code === "fence" ? [] : ir.callArguments(instruction).map((pointer) => widener.scalar(pointer, 0)),
       );
     } else if (ir.calleeName(instruction)?.startsWith(PROBE)) emitProbe(widener, instruction, mask);
+    else if (combines(widener, instruction)) emitCombinedAtomic(widener, instruction, mask);
     else if (this.#isSerial(instruction)) emitPerItem(widener, instruction, mask);
     else if (code === "load" || code === "store") {
       if (present(group).leader === instruction) this.memory.emit(present(group), mask);

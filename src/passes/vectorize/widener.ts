@@ -18,13 +18,15 @@ export interface Part {
   vector: number;
 }
 
-/** The parts that a value of some shape is held in, in order. */
-export function partsOf({ lane, row }: Shape, { vectors, rows }: Block): Part[] {
-  const perRow = lane === undefined ? vectors : 1;
-  return Array.from({ length: (row === undefined ? rows : 1) * perRow }, (_, index) => ({
-    row: Math.floor(index / perRow),
-    vector: index % perRow,
-  }));
+/** How many parts a value of some shape is held in. */
+export const partCount = ({ lane, row }: Shape, { vectors, rows }: Block): number =>
+  (lane === undefined ? vectors : 1) * (row === undefined ? rows : 1);
+
+/** Several times quicker than `Array.from`, and a large block makes very many of these. */
+function counted<T>(count: number, make: (index: number) => T): T[] {
+  const items: T[] = [];
+  for (let index = 0; index < count; index++) items.push(make(index));
+  return items;
 }
 
 export class Widener {
@@ -42,8 +44,13 @@ export class Widener {
     this.block = shapes.block;
   }
 
+  /** The parts that a value of some shape is held in, in order. */
   parts(shape: Shape): Part[] {
-    return partsOf(shape, this.block);
+    const perRow = shape.lane === undefined ? this.block.vectors : 1;
+    return counted(partCount(shape, this.block), (index) => ({
+      row: Math.floor(index / perRow),
+      vector: index % perRow,
+    }));
   }
 
   /** Builds each part of a value. */
@@ -83,7 +90,7 @@ export class Widener {
   }
 
   eachLane<T>(make: (lane: number) => T): T[] {
-    return Array.from({ length: this.block.lanes }, (_, lane) => make(lane));
+    return counted(this.block.lanes, make);
   }
 
   /** A constant vector of integers. */

@@ -106,7 +106,7 @@ export class Windows {
     const { builder } = this.widener;
     const length = ir.laneCount(this.#type);
     const isSafe = this.#owned || (this.#masksKnown && this.#span[1] - this.#span[0] + 1 >= length);
-    const masks = isSafe ? undefined : this.#masks(this.#sources());
+    const masks = isSafe ? undefined : this.#masks(this.#sources(), this.#masksKnown);
     const loaded = this.#starts.map((start, window) =>
       loadVector(
         builder,
@@ -121,8 +121,13 @@ export class Windows {
   store(values: readonly ir.Value[]): void {
     const { builder } = this.widener;
     const sources = this.#sources();
-    const masks = this.#masks(sources);
-    const lengthened = values.map((value) => lengthen(builder, value, ir.laneCount(this.#type)));
+    // Blending before the shuffles spares shuffling the masks too.
+    const old = this.#owned && !this.#masksKnown ? this.load() : undefined;
+    const masks = this.#masks(sources, this.#masksKnown || this.#owned);
+    const lengthened = values.map((value, strand) => {
+      const blended = old ? builder.select(present(this.strands[strand]).running, value, present(old[strand])) : value;
+      return lengthen(builder, blended, ir.laneCount(this.#type));
+    });
     for (const [window, value] of permute(
       builder,
       this.#type,
@@ -151,7 +156,7 @@ export class Windows {
     return sources;
   }
 
-  #masks(sources: readonly Pick[][]): ir.Value[] {
+  #masks(sources: readonly Pick[][], allRun: boolean): ir.Value[] {
     const { builder } = this.widener;
     const length = ir.laneCount(this.#type);
     const used = sources.map((picks) =>
@@ -160,7 +165,7 @@ export class Windows {
         picks.map((pick) => Number(pick !== NONE)),
       ),
     );
-    if (this.#masksKnown) return used;
+    if (allRun) return used;
     // Strands mostly share a mask, and then one shuffle of it serves.
     const distinct = [...new Set(this.strands.map(({ running }) => running))];
     const maskOf = (pick: Pick) => distinct.indexOf(present(this.strands[Math.floor(pick / length)]).running);

@@ -38,7 +38,9 @@ export function bindLaunch(state: KernelState): void {
   ir.setSubprogram(func, ir.subprogramOf(kernel));
   ir.setSubprogram(kernel, undefined);
   for (const block of ir.blocks(kernel)) ir.moveBlockInto(block, func);
-  state.bodies = [{ func, ranges, block: ONE_ITEM, masked: false, lockstep: false, suspends: false, frameBytes: 0 }];
+  state.bodies = [
+    { func, ranges, block: ONE_ITEM, masked: false, spans: false, lockstep: false, suspends: false, frameBytes: 0 },
+  ];
 
   const parameters = ir.parameters(func);
   for (const [index, old] of ir.parameters(kernel).entries()) {

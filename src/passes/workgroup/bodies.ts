@@ -34,7 +34,7 @@ export function addBodyFunction(
   // A store through a null pointer must fault, and not be deleted.
   ir.addAttribute(func, "function", "null_pointer_is_valid");
   for (const [index, parameter] of ir.parameters(func).entries()) {
-    const [input, range] = [present(inputs[index]), ranges.get(index)];
+    const input = present(inputs[index]);
     ir.setName(
       parameter,
       "parameter" in input
@@ -47,9 +47,15 @@ export function addBodyFunction(
     if (input.noalias && input.kind === "argument" && input.parameter.kind === "value")
       ir.addAttribute(func, index, "readonly");
     if (ir.isInteger(input.type)) ir.addAttribute(func, index, "noundef");
-    if (range) ir.addRangeAttribute(func, index, ir.bitsOf(input.type), range.low, range.high + 1n);
   }
+  promiseRanges(func, ranges);
   return func;
+}
+
+export function promiseRanges(func: ir.Func, ranges: ReadonlyMap<number, Interval>): void {
+  const types = ir.parameters(func).map(ir.typeOf);
+  for (const [index, { low, high }] of ranges)
+    ir.addRangeAttribute(func, index, ir.bitsOf(present(types[index])), low, high + 1n);
 }
 
 export const inputOf = ({ inputs }: KernelState, func: ir.Func, kind: Input["kind"]): ir.Value =>

@@ -103,7 +103,7 @@ class EntryBuilder {
       const run = (body: Body) => (byGroups ? this.#runGroup(body, unit) : this.#runTile(body, from, to));
       const [main, edge] = [present(bodies[0]), bodies[1]];
       if (!edge) return run(main);
-      const tests = DIMENSIONS.flatMap((d) => [
+      const tests = DIMENSIONS.filter((d) => byGroups || !main.spans || d !== layout.along).flatMap((d) => [
         builder.icmp("sge", from[d], interior?.[d].low ?? 0n),
         builder.icmp("sle", to[d], interior ? interior[d].high + 1n : size[d]),
       ]);

@@ -13,6 +13,7 @@ import { present } from "../../support/errors.js";
 import { type Box, DIMENSIONS, type KernelState, perDimension } from "../kernel-state.js";
 import { isDecision, outcome, rangesOf } from "../scalar/fold-decided.js";
 import { addBodyFunction, inputRanges, wholeBox } from "./bodies.js";
+import { SHORT_ROW } from "./tiling.js";
 
 /** A larger body is not worth compiling twice. */
 const SIZE_LIMIT = 4000;
@@ -41,7 +42,10 @@ const volume = (box: Box): number => box.reduce((product, { low, high }) => prod
 
 function findInterior(state: KernelState, flow: Flow, whole: Box): Box | undefined {
   const within = (box: Box) => rangesOf(flow, inputRanges(state, box));
-  const centre = perDimension((dimension) => exactly(whole[dimension].high / 2n));
+  const keepsRows = !state.byGroups && whole[0].high < SHORT_ROW;
+  const centre = perDimension((dimension) =>
+    dimension === 0 && keepsRows ? whole[0] : exactly(whole[dimension].high / 2n),
+  );
   const atCentre = within(centre);
   let [box, ranges, searches] = [whole, within(whole), 0];
   for (const decision of flow.blocks.flatMap(ir.instructions).filter(isDecision)) {

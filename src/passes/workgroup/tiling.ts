@@ -3,6 +3,9 @@ import type { Block } from "../../analysis/shapes.js";
 import type { Size3 } from "../../opencl/signature.js";
 import { type Box, type Layout, type PerDimension, perDimension, roundUp } from "../kernel-state.js";
 
+/** A row of at most this many items can be one block, in which its ends are constants and need no edge. */
+export const SHORT_ROW = 128;
+
 /** The work-items that a block covers in each dimension. */
 export const blockExtent = ({ lanes, vectors, rows }: Block, { along, across }: Layout): Size3 =>
   perDimension((dimension) => (dimension === along ? lanes * vectors : 1) * (dimension === across ? rows : 1));

@@ -1,5 +1,5 @@
 /**
- * A work-group runs on one thread, so an atomic on local memory needs no lock, and a fence within the group no code:
+ * A work-group runs on one thread, so an atomic on local memory needs no lock:
  *
  *   atomicrmw add ptr addrspace(3) %p, 1   ->   %old = load %p; store (add %old, 1), %p
  *
@@ -7,32 +7,8 @@
  */
 import { rootOf } from "../../analysis/addresses.js";
 import * as ir from "../../llvm/index.js";
+import { hasPlainForm, updated } from "../atomic-operations.js";
 import type { KernelState } from "../kernel-state.js";
-
-type Update = (builder: ir.Builder, old: ir.Value, value: ir.Value) => ir.Value;
-const binary =
-  (code: ir.BinaryOpcode): Update =>
-  (builder, old, value) =>
-    builder.binary(code, old, value);
-const intrinsic =
-  (name: string): Update =>
-  (builder, old, value) =>
-    builder.intrinsic(name, [old, value]);
-
-export const UPDATES: Partial<Record<ir.AtomicOperation, Update>> = {
-  xchg: (_, __, value) => value,
-  add: binary("add"),
-  sub: binary("sub"),
-  and: binary("and"),
-  or: binary("or"),
-  xor: binary("xor"),
-  fadd: binary("fadd"),
-  fsub: binary("fsub"),
-  max: intrinsic("smax"),
-  min: intrinsic("smin"),
-  umax: intrinsic("umax"),
-  umin: intrinsic("umin"),
-};
 
 const LOCAL_SPACE = 3;
 
@@ -41,12 +17,12 @@ export function unlockLocalAtomics({ builder, bodies }: KernelState): void {
     const code = ir.opcode(atomic);
     if (code !== "atomicrmw" && code !== "cmpxchg") continue;
     const [pointer, value] = [ir.operand(atomic, 0), ir.operand(atomic, 1)];
-    const update = code === "atomicrmw" ? UPDATES[ir.atomicOperation(atomic)] : undefined;
+    const operation = code === "atomicrmw" ? ir.atomicOperation(atomic) : undefined;
     const isLocal = [pointer, rootOf(pointer)].some((each) => ir.addressSpace(ir.typeOf(each)) === LOCAL_SPACE);
-    if (!isLocal || (code === "atomicrmw" && !update)) continue;
+    if (!isLocal || (operation && !hasPlainForm(operation))) continue;
     const old = builder.before(atomic).load(ir.typeOf(value), pointer);
-    if (update) {
-      builder.store(update(builder, old, value), pointer);
+    if (operation) {
+      builder.store(updated(builder, operation, old, value), pointer);
       ir.replace(atomic, old);
     } else {
       const equal = builder.icmp("eq", old, value);

@@ -103,8 +103,8 @@ class Frame {
     }
     writeUint64(view, LAUNCH_AT + 8 * LAUNCH_FIELDS.itemArea, scratch);
 
-    const { unit, origin, frames } = artifact;
-    const spanned: Size3 = [global[0] - origin[0], global[1] - origin[1], global[2] - origin[2]];
+    const { unit, origin, frames, range = global } = artifact;
+    const spanned: Size3 = [range[0] - origin[0], range[1] - origin[1], range[2] - origin[2]];
     this.#units = totalTiles(spanned, unit === "group" ? local : unit);
     let itemArea = 0;
     for (const { bytes, each } of frames) itemArea = Math.max(itemArea, bytes * totalTiles(local, each ?? local));
