@@ -6,8 +6,8 @@ import { join } from "node:path";
 
 export const LIBRARY = new URL("../../dist/index.js", import.meta.url).href;
 
-export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "glasscl é "));
+export function temporaryFolder(prefix = "glasscl é ") {
+  const folder = mkdtempSync(join(tmpdir(), prefix));
   process.setMaxListeners(0).on("exit", () => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }

@@ -30,6 +30,8 @@ const PROGRAM_FLAGS = [
   // -O2 runs no pass here. It keeps the bodies of `inline` functions, and marks the lifetimes of variables.
   ...["-O2", "-disable-llvm-passes", "-disable-llvm-verifier"],
   ...["-cl-kernel-arg-info", "-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=."],
+  // These were warnings until lately, and kernels in the wild lean on that.
+  ...["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"],
   // -H lists each included file among the diagnostics, after a dot for each level.
   "-H",
 ];
