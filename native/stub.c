@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -18,7 +19,7 @@
 
 #pragma GCC visibility push(hidden)
 extern void *const dispatch[];
-extern const char node_path[], main_path[], layout_version[];
+extern const char node_path[], start_path[], main_path[], layout_version[];
 #pragma GCC visibility pop
 
 /* Far from where the kernel, V8 and the sanitisers put things, so that it is free in both processes. */
@@ -83,7 +84,9 @@ static bool spawn_glasscl(int far_end, int memory, Word bytes) {
   snprintf(address, sizeof address, "%lu", (Word)shared);
   snprintf(size, sizeof size, "%lu", bytes);
   const char *script = "unset NODE_OPTIONS NODE_EXTRA_CA_CERTS LD_PRELOAD; \"$0\" \"$@\" &";
-  const char *words[] = {"sh", "-c", script, node_path, main_path, layout_version, address, size, NULL};
+  /* The quick start is a bundle, whose modules an observer could not share. */
+  const char *program = getenv("GLASSCL_OBSERVER") ? main_path : start_path;
+  const char *words[] = {"sh", "-c", script, node_path, program, layout_version, address, size, NULL};
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, far_end, LIFELINE_DESCRIPTOR);

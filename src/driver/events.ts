@@ -124,6 +124,16 @@ export function describeFailure(error: unknown): string {
 
 export const hasReadyCommands = () => ready.length > 0;
 
+let wanted = false;
+
+/** The host has shown that it wants what it has enqueued, so its further calls must not put that off. */
+export function wantCommands(): void {
+  wanted = true;
+}
+
+export const commandsAreDue = () => wanted && ready.length > 0;
+
 export function runNextCommand(): void {
+  wanted = false;
   ready.shift()?.execute();
 }

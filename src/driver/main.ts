@@ -39,11 +39,11 @@ function exit(status: number): void {
   process.exit(status);
 }
 
-try {
-  await main(process.argv.slice(2));
-  exit(0);
-} catch (error) {
-  if (!(error instanceof GlassclError)) throw error;
-  console.error(`glasscl: ${error.message}`);
-  exit(error.exitStatus);
-}
+main(process.argv.slice(2)).then(
+  () => exit(0),
+  (error) => {
+    if (!(error instanceof GlassclError)) throw error;
+    console.error(`glasscl: ${error.message}`);
+    exit(error.exitStatus);
+  },
+);

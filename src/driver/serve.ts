@@ -6,7 +6,7 @@ import { setImmediate } from "node:timers/promises";
 import { present } from "../support/errors.js";
 import { DISPATCH_TABLE } from "./dispatch.js";
 import { finishCall, LATER } from "./entry.js";
-import { describeFailure, hasReadyCommands, runNextCommand } from "./events.js";
+import { commandsAreDue, describeFailure, hasReadyCommands, runNextCommand } from "./events.js";
 import { type Channel, HostGone } from "./link/channel.js";
 import { session } from "./session.js";
 import { Refusal, STATUS } from "./status.js";
@@ -46,7 +46,7 @@ function answerCalls(): void {
     const call = host.nextCall(patience, !busy);
     if (!call) return;
     answer(call);
-  } while (performance.now() < until);
+  } while (!commandsAreDue() && performance.now() < until);
 }
 
 function runCommands(): void {

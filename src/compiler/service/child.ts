@@ -28,8 +28,12 @@ async function answer<Name extends TaskName>({ task, request }: Question<Name>) 
 libc.setpgid(0, 0);
 libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 
-for (;;) {
-  const question = receiveMessage<Question>(CHILD_CHANNEL);
-  if (!question) break;
-  sendMessage(CHILD_CHANNEL, { ...(await answer(question)), residentBytes: process.memoryUsage.rss() });
+async function serve(): Promise<void> {
+  for (;;) {
+    const question = receiveMessage<Question>(CHILD_CHANNEL);
+    if (!question) break;
+    sendMessage(CHILD_CHANNEL, { ...(await answer(question)), residentBytes: process.memoryUsage.rss() });
+  }
 }
+
+serve();

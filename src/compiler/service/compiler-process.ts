@@ -32,18 +32,28 @@ export class CompilerProcess {
   #outputRead = 0;
   #ended = false;
 
-  /** `onReadable` is called from the event loop when there is an answer, or the process has died. */
-  constructor(onReadable: () => void) {
+  /**
+   * `onReadable` is called from the event loop when there is an answer, or the process has died. Only a process that
+   * `loadsModules` one by one can share them with a plug-in or a tool, and it is slower to start.
+   */
+  constructor(
+    onReadable: () => void,
+    readonly loadsModules: boolean,
+  ) {
     const ends = new Int32Array(2);
     checked(libc.socketpair(SYSTEM.AF_UNIX, SYSTEM.SOCK_STREAM_CLOEXEC, 0, ends), "start the compiler");
     const [socket, childSocket] = [present(ends[0]), present(ends[1])];
     this.#channel = { socket, mailbox: createMemoryFile() };
     // The parent's own flags and extra certificates would only slow the child down, or open a second debugger.
     const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
-    this.#child = spawn(process.execPath, [fileURLToPath(new URL("child.js", import.meta.url))], {
-      stdio: ["ignore", this.#output, this.#output, childSocket, this.#channel.mailbox],
-      env,
-    });
+    this.#child = spawn(
+      process.execPath,
+      [fileURLToPath(new URL(loadsModules ? "child.js" : "start.cjs", import.meta.url))],
+      {
+        stdio: ["ignore", this.#output, this.#output, childSocket, this.#channel.mailbox],
+        env,
+      },
+    );
     // A failure to start shows as a closed socket.
     this.#child.on("error", () => {}).unref();
     libc.close(childSocket);

@@ -2,6 +2,7 @@
  * Hands compilations to child processes. There are two lanes, each with its own queue and process, so that work in
  * the background never holds up a caller. A job advances when it is polled or awaited, and from the event loop.
  */
+import { present } from "../../support/errors.js";
 import { CompilerProcess, type Outcome } from "./compiler-process.js";
 import type { Question, TaskName, Tasks } from "./protocol.js";
 
@@ -42,8 +43,7 @@ class Lane {
     }
     const [next] = this.jobs;
     if (next && !this.process) {
-      dropDeadProcesses();
-      this.process = idle.pop() ?? new CompilerProcess(advanceAll);
+      this.process = takeProcess(next.question);
       this.process.ask(next.question);
       if (this === LANES.background) startCompiler();
     }
@@ -58,6 +58,15 @@ function dropDeadProcesses(): void {
   idle.splice(0, idle.length, ...idle.filter((process) => !process.receive(0)));
 }
 
+function takeProcess({ task, request }: Question): CompilerProcess {
+  dropDeadProcesses();
+  const loadsModules = task === "tool" || Boolean(request.plugins?.length);
+  const found = idle.findLastIndex((process) => process.loadsModules || !loadsModules);
+  if (found >= 0) return present(idle.splice(found, 1)[0]);
+  idle.pop()?.end();
+  return new CompilerProcess(advanceAll, loadsModules);
+}
+
 function advanceAll(): void {
   dropDeadProcesses();
   for (const lane of Object.values(LANES)) lane.advance(0);
@@ -65,7 +74,7 @@ function advanceAll(): void {
 
 /** Makes sure that a process is ready for the next foreground job. Calling it early hides the process's start-up. */
 export function startCompiler(): void {
-  if (idle.length === 0 && !LANES.foreground.process) idle.push(new CompilerProcess(advanceAll));
+  if (idle.length === 0 && !LANES.foreground.process) idle.push(new CompilerProcess(advanceAll, false));
 }
 
 /** `onResult` sees a successful result once, before any caller does. */

@@ -13,7 +13,7 @@ import {
   userData,
   word,
 } from "../entry.js";
-import { ClEvent, COMPLETE, Command, RUNNING, SUBMITTED, whenAllComplete } from "../events.js";
+import { ClEvent, COMPLETE, Command, RUNNING, SUBMITTED, wantCommands, whenAllComplete } from "../events.js";
 import { first, handles, query, words } from "../query.js";
 import { session } from "../session.js";
 import { demand, STATUS } from "../status.js";
@@ -25,6 +25,11 @@ const COMMAND = { marker: 0x11fe, user: 0x1204, barrier: 0x1205 };
 const event = object(ClEvent);
 const events = objects(ClEvent, "INVALID_VALUE");
 const queue = object(Queue);
+
+function pollStatus({ status }: ClEvent): number {
+  if (status > COMPLETE) wantCommands();
+  return status;
+}
 
 function timeOf(moment: keyof NonNullable<Command["times"]>) {
   return (target: ClEvent) => {
@@ -68,7 +73,7 @@ export const EVENT_ENTRIES: Entries = {
     COMMAND_QUEUE: [0x11d0, (target) => handles(target instanceof Command ? target.queue : undefined)],
     COMMAND_TYPE: [0x11d1, ({ type }) => type],
     REFERENCE_COUNT: [0x11d2, ({ references }) => references],
-    COMMAND_EXECUTION_STATUS: [0x11d3, ({ status }) => status],
+    COMMAND_EXECUTION_STATUS: [0x11d3, pollStatus],
     CONTEXT: [0x11d4, (target) => handles(target.context)],
   }),
   clGetEventProfilingInfo: query([event], first, {

@@ -13,7 +13,7 @@ import {
   uint,
   word,
 } from "../entry.js";
-import { type ClEvent, COMPLETE, Command, whenAllComplete } from "../events.js";
+import { type ClEvent, COMPLETE, Command, wantCommands, whenAllComplete } from "../events.js";
 import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
 import { demand, hasOnly, refuse, STATUS } from "../status.js";
@@ -137,8 +137,7 @@ export const QUEUE_ENTRIES: Entries = {
     DEVICE_DEFAULT: [0x1095, (target) => handles(defaultQueues.get(target.context))],
     PROPERTIES_ARRAY: [0x1098, ({ propertyList }) => words(...propertyList)],
   }),
-  // Commands start as soon as the host pauses, flushed or not.
-  clFlush: procedure([queue], () => {}),
+  clFlush: procedure([queue], wantCommands),
   clFinish: procedure([queue], ([target], call) => {
     whenAllComplete(target.last, () => call.finish(target.takeFailure()));
     return LATER;

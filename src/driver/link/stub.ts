@@ -18,6 +18,8 @@ void *clGetExtensionFunctionAddress(const char *name) {
   return NULL;
 }`;
 
+const pathOf = (module: string) => fileURLToPath(new URL(module, import.meta.url));
+
 function cString(text: string): string {
   return `"${Array.from(Buffer.from(text), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("")}"`;
 }
@@ -48,7 +50,8 @@ export function buildStub(): string {
   buildPool();
   const generated = [
     `const char node_path[] = ${cString(process.execPath)};`,
-    `const char main_path[] = ${cString(fileURLToPath(new URL("../main.js", import.meta.url)))};`,
+    `const char start_path[] = ${cString(pathOf("../start.cjs"))};`,
+    `const char main_path[] = ${cString(pathOf("../main.js"))};`,
     `const char layout_version[] = "${LAYOUT_VERSION}";`,
     ...DISPATCH_TABLE.map(({ name, entry }, index) => generateEntry(name, entry, index)),
     `void *const dispatch[] = {${DISPATCH_TABLE.map(({ name }) => `forward_${name}`).join(", ")}};`,
