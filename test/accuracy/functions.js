@@ -12,6 +12,7 @@
  *   bounded  no result may be above 1 in magnitude
  *   sampledOnly  libclc's, or one instruction, so not tried on every float
  *   eitherZero  of +0 and -0, it may give either
+ *   reference  the OpenCL C, in double, that the sweep compares with, if it is not `call`
  *   loose    float only; need not handle denormals, nor an |x| past `largest`
  */
 import { exponentOf, INTEGER_OUTPUT, lastInteger, mp, toNumber } from "./exact.js";
@@ -123,7 +124,13 @@ const FULL = {
   fmax: { limit: 0, eitherZero: true, takes: "y", exact: named("max") },
   fmin: { limit: 0, eitherZero: true, takes: "y", exact: named("min") },
   fmod: { limit: 0, takes: "y", range: [0, 100] },
-  fract: { limit: 0.5, call: "fract(x, &other)", exact: fract, typed: true },
+  fract: {
+    limit: 0.5,
+    call: "fract(x, &other)",
+    exact: fract,
+    reference: "fmin(fract(x, &other), 0x1.fffffep-1)",
+    typed: true,
+  },
   "fract (floor)": { limit: 0, call: "fract(x, &other), other", exact: Math.floor },
   frexp: {
     limit: 0,

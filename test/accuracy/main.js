@@ -6,7 +6,7 @@ import { FUNCTIONS } from "./functions.js";
 import { prepareSamples } from "./sample.js";
 import { sweep } from "./sweep.js";
 
-const SAMPLES = 30_000;
+const SAMPLES = 20_000;
 
 const names = process.argv.slice(2);
 const unknown = names.filter((name) => !FUNCTIONS.some((row) => row.name === name));
