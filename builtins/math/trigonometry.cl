@@ -63,8 +63,8 @@ HELPER real sineOfReduced(real angle) {
   real square = angle * angle;
   // Adding zero keeps the sign of a zero angle.
   real sine = madd(madd(halfTurnSineTail(square), square, REAL(0)), angle, angle);
-  // No float rounds to more than 1, but a few doubles do.
-  return PRECISION == 32 ? sine : atLeast(atMost(sine, REAL(1)), REAL(-1));
+  // A few angles would round to more than 1, which makes NaN of acos(cos(x)) and sqrt(1 - s * s).
+  return atLeast(atMost(sine, REAL(1)), REAL(-1));
 }
 
 BUILTIN real sin(real x) {

@@ -108,7 +108,7 @@ const FULL = {
   cbrt: { limit: 2, exactAt: [1, 8, -27, 1000] },
   ceil: { limit: 0, sampledOnly: true, exact: Math.ceil },
   copysign: { limit: 0, takes: "y", exact: (x, y) => (isNegative(y) ? -Math.abs(x) : Math.abs(x)) },
-  cos: { limit: 4, bounded: true, range: ANGLES, inputs: NEAR_RIGHT_ANGLES },
+  cos: { limit: 4, bounded: true, range: ANGLES, inputs: [...NEAR_RIGHT_ANGLES, [28224.068359375]] },
   cosh: { limit: 4, range: [0, 720] },
   cospi: { limit: 4, bounded: true, exact: cospi, exactAt: [0.5, 1, 1.5, 2] },
   erf: { limit: 16, bounded: true, range: [0, 6] },
