@@ -18,10 +18,12 @@ typedef struct {
 } Span;
 
 typedef struct {
-  /* For each byte of the code, how often a thread was about to run it. */
-  uint64_t code, code_bytes;
-  _Atomic uint32_t *hits;
-  _Atomic uint64_t samples;
+  /* Where a thread was, and the word on top of its stack. */
+  struct {
+    uint64_t counter, top;
+  } *samples;
+  uint64_t sample_capacity;
+  _Atomic uint64_t samples_taken;
   _Atomic uint64_t *counts;
   /* Spans are kept until there are `span_limit`, and after that until their block has `least_each`. */
   Span *spans;
@@ -38,12 +40,15 @@ static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 static void on_sample(int number, siginfo_t *info, void *opaque) {
   handlers_running++;
   Recorder *recorder = attached;
-  if (recorder) {
+  if (recorder && recorder->sample_capacity) {
     greg_t *registers = ((ucontext_t *)opaque)->uc_mcontext.gregs;
-    uint64_t offset = registers[REG_RIP] - recorder->code;
-    /* A kernel calls only leaf functions, such as memcpy, whose return address tops the stack. */
-    if (offset >= recorder->code_bytes) offset = *(uint64_t *)registers[REG_RSP] - recorder->code;
-    if (offset < recorder->code_bytes) recorder->hits[offset]++, recorder->samples++;
+    uint64_t index = recorder->samples_taken++;
+    /* Once there is no room, a sample replaces another by lot, and each has the same chance to stay. */
+    if (index >= recorder->sample_capacity) index = (index * 0x9e3779b97f4a7c15 >> 16) % (index + 1);
+    if (index < recorder->sample_capacity) {
+      recorder->samples[index].counter = registers[REG_RIP];
+      recorder->samples[index].top = *(uint64_t *)registers[REG_RSP];
+    }
   }
   handlers_running--;
 }
@@ -64,12 +69,12 @@ void glasscl_detach(void) {
 }
 
 /* Clocks of CPU time tick only with the scheduler, which is too coarse. Thread 0 is the caller. Gives -1 on failure. */
-intptr_t glasscl_start_timer(pid_t thread, long nanoseconds) {
+intptr_t glasscl_start_timer(pid_t thread, long first, long period) {
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL_SAMPLE};
   event._sigev_un._tid = thread ? thread : gettid();
   timer_t timer;
   if (timer_create(CLOCK_MONOTONIC, &event, &timer)) return -1;
-  timer_settime(timer, 0, &(struct itimerspec){{0, nanoseconds}, {0, nanoseconds}}, 0);
+  timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = first, .it_interval.tv_nsec = period}, 0);
   return (intptr_t)timer;
 }
 

@@ -7,7 +7,7 @@ import { type JsonFlag, printResult } from "../cli/flags.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
 import { geometricMean, sum } from "../support/statistics.js";
 import { formatShare, formatTable } from "../support/terminal.js";
-import type { Profile } from "../tools/profile/profile.js";
+import type { Profile } from "../tools/profile/summarise.js";
 import { readSubject } from "../tools/subject/open.js";
 
 function measureProfiler(path: string, rounds: number) {

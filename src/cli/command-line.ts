@@ -26,6 +26,8 @@ export async function runCommandLine(main: () => Promise<unknown>): Promise<void
   try {
     await main();
   } catch (error) {
-    process.exitCode = report(error);
+    // A wrapped program's own failure comes first.
+    const status = report(error);
+    process.exitCode ||= status;
   }
 }

@@ -35,6 +35,10 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "show what the vectoriser did on each line, and the IR after each pass",
     load: () => import("./commands/explain.js"),
   },
+  capture: {
+    summary: "save a host program's builds and launches as launch files",
+    load: () => import("./commands/capture.js"),
+  },
   tblgen: {
     summary: "trace which TableGen definitions made which generated lines",
     load: () => import("./commands/tblgen.js"),

@@ -1,10 +1,11 @@
 /** The SUBJECT argument and its flags, which every tool takes in the same way. */
 import { type Command, Option } from "commander";
 import { InputError } from "../support/errors.js";
-import type { Options } from "../support/options.js";
+import { flagOf, type Options } from "../support/options.js";
 import { type OpenLaunch, openLaunch } from "../tools/subject/open.js";
 import type { LaunchFlags } from "../tools/subject/subject.js";
 import { addJsonFlag, addOptionFlags, type JsonFlag, optionsOf } from "./flags.js";
+import type * as HostProgram from "./host-program.js";
 
 export type SubjectFlags = LaunchFlags & Options & JsonFlag;
 
@@ -22,7 +23,10 @@ export const collect = (value: string, earlier: string[] = []) => [...earlier, v
 
 export function addSubject(command: Command, others = ""): Command {
   const flags = [
-    new Option("-k, --kernel <NAME>", "the kernel, if the source has more than one"),
+    new Option(
+      "-k, --kernel <NAME>",
+      "the kernel, if the source has more than one; of a program, those to watch: a,b*",
+    ),
     sizesFlag("--global", "the number of work-items in each dimension"),
     sizesFlag("--local", "the size of a work-group"),
     sizesFlag("--offset", "the first global id"),
@@ -32,8 +36,8 @@ export function addSubject(command: Command, others = ""): Command {
     ).argParser(collect),
   ];
   command.argument(
-    "<subject>",
-    `a launch file (.json), an Oclgrind .sim file, or a .cl file with --global and --arg${others}`,
+    "<subject...>",
+    `a launch file (.json), an Oclgrind .sim file, a .cl file with --global and --arg, or -- PROGRAM ARGS${others}`,
   );
   for (const flag of flags) command.addOption(flag.helpGroup("Launch (these override a launch file):"));
   return addJsonFlag(addOptionFlags(command));
@@ -57,4 +61,34 @@ export async function withSubject<Result>(
   } finally {
     process.off("SIGINT", interrupt);
   }
+}
+
+/** Loads the driver's code only when the subject is a program. */
+export const watchProgram: typeof HostProgram.watchProgram = async (words, flags, watch) =>
+  (await import("./host-program.js")).watchProgram(words, flags, watch);
+
+export function refuseFlags<Flags>(flags: Flags, names: (keyof Flags & string)[]): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given) throw new InputError(`${flagOf(given)} does not apply to a program, which makes its own launches`);
+}
+
+/** Whether all the words came after `--`, which commander has dropped. */
+export function isProgram(words: string[]): boolean {
+  return process.argv.at(-words.length - 1) === "--";
+}
+
+/** A command's action, which hands the subject to the function for its kind. */
+export function subjectAction<Flags extends SubjectFlags>(kinds: {
+  file(path: string, flags: Flags): Promise<void>;
+  program(words: string[], flags: Flags): Promise<void>;
+}) {
+  return (words: string[], flags: Flags): Promise<void> => {
+    if (isProgram(words)) {
+      refuseFlags(flags, ["global", "local", "offset", "arg"]);
+      return kinds.program(words, flags);
+    }
+    const [path = "", extra] = words;
+    if (extra !== undefined) throw new InputError(`unexpected "${extra}": give one file, or -- and then a program`);
+    return kinds.file(path, flags);
+  };
 }

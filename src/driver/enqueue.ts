@@ -1,4 +1,6 @@
 /** What all `clEnqueue...` functions share: the queue, the wait list, the event, and the wait of a blocking call. */
+
+import type { ObservedTransfer } from "../runtime/observer.js";
 import { Queue } from "./api/queue.js";
 import {
   type Decoded,
@@ -14,7 +16,6 @@ import {
 } from "./entry.js";
 import { ClEvent, COMPLETE, SUBMITTED, type Work } from "./events.js";
 import type { Channel } from "./link/channel.js";
-import type { ObservedTransfer } from "./observer.js";
 import { session } from "./session.js";
 import { demand, STATUS } from "./status.js";
 

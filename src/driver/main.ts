@@ -1,9 +1,9 @@
 /** The main module of the private process that native/stub.c starts for a host program. */
 import { pathToFileURL } from "node:url";
 import { startCompiler } from "../compiler/service/scheduler.js";
+import type { ObserverModule } from "../runtime/observer.js";
 import { GlassclError, InputError } from "../support/errors.js";
 import { libc } from "../support/libc.js";
-import type { ObserverModule } from "./observer.js";
 
 async function main([version, address, bytes]: string[]): Promise<void> {
   // Nearly every host builds a program next, and the compiler can start while the rest of this process loads.

@@ -1,10 +1,10 @@
 /** What the whole driver shares. A glasscl process serves one host, so there is one of each. */
 import { viewOf } from "../runtime/memory.js";
+import type { Observer } from "../runtime/observer.js";
 import type { ResolvedOptions } from "../support/options.js";
 import type { DeviceDescription } from "./device-description.js";
 import type { Heap } from "./link/heap.js";
 import type { Callback, Host } from "./link/host.js";
-import type { Observer } from "./observer.js";
 
 export interface Session {
   host: Host;

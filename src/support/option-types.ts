@@ -4,6 +4,7 @@ import { delimiter } from "node:path";
 export interface OptionType<T> {
   /** Stands for the value in `--help`. A toggle has none. */
   placeholder?: string;
+  isPath?: boolean;
   /** Completes "must be ...". */
   expected: string;
   /** The value is a list, to which each use of the flag adds. */
@@ -35,6 +36,7 @@ export function matching(placeholder: string, pattern: RegExp, expected: string)
 export function path(placeholder: string): OptionType<string> {
   return {
     placeholder,
+    isPath: true,
     expected: "a path",
     parse: String,
     accepts: (value): value is string => typeof value === "string" && value !== "",
@@ -45,6 +47,7 @@ export function paths(placeholder: string): OptionType<string[]> {
   return {
     placeholder,
     expected: `a list of paths, which in text are separated by "${delimiter}"`,
+    isPath: true,
     repeats: true,
     parse: (written) => written.split(delimiter),
     accepts: (value): value is string[] => Array.isArray(value) && value.every(path(placeholder).accepts),

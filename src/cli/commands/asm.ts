@@ -2,18 +2,19 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
 import { choice } from "../../support/option-types.js";
-import { type Assembly, asm, asmOfModule, asmOfObject, describeAssembly } from "../../tools/asm/asm.js";
+import { type Assembly, asm, asmOfModule, asmOfObject, asmOfRun, describeAssembly } from "../../tools/asm/asm.js";
 import { SYNTAXES, type Syntax } from "../../tools/asm/disassemble.js";
+import { hottestCode, mergeKernels } from "../../tools/host/summary.js";
 import { Sources } from "../../tools/sources.js";
 import { optionsOf, printResult, typedFlag } from "../flags.js";
-import { addSubject, type SubjectFlags, withSubject } from "../subject.js";
+import { addSubject, type SubjectFlags, subjectAction, watchProgram, withSubject } from "../subject.js";
 
 interface Flags extends SubjectFlags {
   syntax?: Syntax;
   optimise?: boolean;
 }
 
-async function show(path: string, flags: Flags): Promise<void> {
+async function file(path: string, flags: Flags): Promise<void> {
   const print = (assembly: Assembly, sources = new Sources()) =>
     printResult(flags, assembly, () => describeAssembly(assembly, sources));
   const extension = extname(path);
@@ -24,10 +25,20 @@ async function show(path: string, flags: Flags): Promise<void> {
   );
 }
 
+async function program(words: string[], flags: Flags): Promise<void> {
+  const kernels = mergeKernels(await watchProgram(words, flags)).map(({ codes, program }) => ({
+    assembly: asmOfRun(hottestCode(codes).report, flags),
+    sources: new Sources(program),
+  }));
+  printResult(flags, { kernels: kernels.map(({ assembly }) => assembly) }, () =>
+    kernels.map(({ assembly, sources }) => describeAssembly(assembly, sources)).join("\n\n"),
+  );
+}
+
 export function define(command: Command): void {
   addSubject(command, "; or a dumped object (.o), or an LLVM module (.ll, .bc)")
     .description("Disassemble the code that a kernel has once it is hot, from the bytes that the JIT linked.")
     .addOption(typedFlag("syntax", choice(SYNTAXES), "the assembly's syntax (default: intel)"))
     .option("--optimise", "run LLVM's -O3 passes on a .ll or .bc module first")
-    .action(show);
+    .action(subjectAction({ file, program }));
 }

@@ -1,16 +1,19 @@
 /** `glasscl explain`: what the vectoriser did on each line and why, and the IR after each pass. */
 import { join } from "node:path";
 import type { Command } from "commander";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import { writeOutput } from "../../support/files.js";
 import { toDot } from "../../tools/explain/dot.js";
-import { explain } from "../../tools/explain/explain.js";
+import { explainRun } from "../../tools/explain/explain.js";
 import { readListing } from "../../tools/explain/listing.js";
 import { describeExplanation } from "../../tools/explain/report.js";
 import { describeTimes, POINTS_HELP, type Snapshot, selectSnapshots } from "../../tools/explain/stages.js";
 import type { Stage } from "../../tools/explain/trace-passes.js";
+import type { ProgramRecord } from "../../tools/host/record.js";
+import { hottestCode, mergeKernels } from "../../tools/host/summary.js";
 import { Sources } from "../../tools/sources.js";
 import { printResult } from "../flags.js";
-import { addSubject, collect, type SubjectFlags, withSubject } from "../subject.js";
+import { addSubject, collect, type SubjectFlags, subjectAction, watchProgram, withSubject } from "../subject.js";
 
 interface Flags extends SubjectFlags {
   html?: string;
@@ -34,33 +37,48 @@ function makeDumps(kernel: string, stages: Stage[], { dumpIr = [], dumpCfg = [],
   ];
 }
 
-function show(path: string, flags: Flags): Promise<void> {
-  return withSubject(path, flags, async (launch, signal) => {
-    const { html, dumpIr, dumpCfg, timePasses, output } = flags;
-    const passes = html || dumpIr || dumpCfg ? "ir" : timePasses ? "times" : undefined;
-    const explanation = await explain(launch, { passes, assembly: html !== undefined, signal });
-    const { stages = [], assembly: _, ...summary } = explanation;
-    const sources = new Sources(launch.program);
-    const dumps = makeDumps(summary.kernel, stages, flags);
-    if (output) for (const { name, text } of dumps) writeOutput(join(output, name), text);
-    if (html) {
-      const { explanationPage } = await import("../../tools/explain/page.js");
-      writeOutput(html, explanationPage(explanation, sources));
-    }
+/** Writes the files for one kernel, and gives what is to be printed. */
+async function explainKernel(program: ProgramRecord, report: RunReport, flags: Flags) {
+  const { html, dumpIr, dumpCfg, timePasses, output } = flags;
+  const passes = html || dumpIr || dumpCfg ? "ir" : timePasses ? "times" : undefined;
+  const explanation = await explainRun(program, report, { passes, assembly: html !== undefined });
+  const { stages = [], assembly: _, ...summary } = explanation;
+  const sources = new Sources(program);
+  const dumps = makeDumps(summary.kernel, stages, flags);
+  if (output) for (const { name, text } of dumps) writeOutput(join(output, name), text);
+  if (html) {
+    const { explanationPage } = await import("../../tools/explain/page.js");
+    writeOutput(html, explanationPage(explanation, sources));
+  }
 
-    const printed = output || dumps.length === 0 ? undefined : dumps;
-    const times = timePasses ? stages.map(({ pass, milliseconds }) => ({ pass, milliseconds })) : undefined;
-    // Dumps are for other programs to read, so they have standard output to themselves.
-    if (printed && times && !flags.json) console.error(describeTimes(times));
-    printResult(flags, { ...summary, passes: times, dumps: printed }, () => {
-      if (printed)
-        return printed
-          .map(({ text }) => text)
-          .join("\n")
-          .trimEnd();
-      return [describeExplanation(explanation, sources), ...(times ? [describeTimes(times)] : [])].join("\n\n");
-    });
+  const printed = output || dumps.length === 0 ? undefined : dumps;
+  const times = timePasses ? stages.map(({ pass, milliseconds }) => ({ pass, milliseconds })) : undefined;
+  // Dumps are for other programs to read, so they have standard output to themselves.
+  if (printed && times && !flags.json) console.error(describeTimes(times));
+  const parts = printed?.map(({ text }) => text.trimEnd()) ?? [
+    describeExplanation(explanation, sources),
+    times ? describeTimes(times) : [],
+  ];
+  return { data: { ...summary, passes: times, dumps: printed }, text: parts.flat().join("\n\n") };
+}
+
+function file(path: string, flags: Flags): Promise<void> {
+  return withSubject(path, flags, async (launch, signal) => {
+    const { data, text } = await explainKernel(launch.program, await launch.runUntilHot(signal), flags);
+    printResult(flags, data, () => text);
   });
+}
+
+/** The page is of the first kernel, which took the most time. */
+async function program(words: string[], flags: Flags): Promise<void> {
+  const kernels: Awaited<ReturnType<typeof explainKernel>>[] = [];
+  for (const { codes, program } of mergeKernels(await watchProgram(words, flags))) {
+    const html = kernels.length === 0 ? flags.html : undefined;
+    kernels.push(await explainKernel(program, hottestCode(codes).report, { ...flags, html }));
+  }
+  printResult(flags, { kernels: kernels.map(({ data }) => data) }, () => kernels.map(({ text }) => text).join("\n\n"));
+  if (flags.html && kernels.length > 1)
+    console.error(`${flags.html} shows ${kernels[0]?.data.kernel}; --kernel chooses another`);
 }
 
 export function define(command: Command): void {
@@ -72,5 +90,5 @@ export function define(command: Command): void {
     .option("--no-instructions", "leave the instructions out of the graph")
     .option("-o, --output <DIR>", "write each dump to a file in this folder")
     .option("--time-passes", "show how long each pass takes")
-    .action(show);
+    .action(subjectAction({ file, program }));
 }

@@ -115,3 +115,15 @@ export function parseProgram(request: ProgramRequest) {
   if (!bitcode) throw new CompileError(log.trimEnd());
   return { bitcode, headers, log };
 }
+
+/** The files that a program includes, as far as clang gets with it. It need not compile. */
+export function findHeaders(request: ProgramRequest): Record<string, string> {
+  try {
+    const units = [request, ...(request.linkWith ?? [])];
+    return Object.assign({}, ...units.map((unit) => runOnProgram(unit, ["-fdeclare-opencl-builtins"]).headers));
+  } catch (error) {
+    // Its options are bad, or it crashes clang.
+    if (error instanceof CompileError || error instanceof InternalError) return {};
+    throw error;
+  }
+}

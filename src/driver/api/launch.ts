@@ -6,6 +6,7 @@ import { session } from "../session.js";
 import { demand, refuse } from "../status.js";
 import { type ClKernel, kernel } from "./kernel.js";
 import type { Memory } from "./memory.js";
+import { sharedVirtual } from "./shared-virtual.js";
 
 const REFUSALS = {
   global: "INVALID_GLOBAL_WORK_SIZE",
@@ -37,7 +38,10 @@ function prepareLaunch(target: ClKernel, range: Range): Enqueued {
       const { observer } = session;
       if (observer.launch) {
         const program = target.program.executable;
-        observer.launch({ ...launch, program, kernel: target.device, localWasGiven: !!range.local }, runKernel);
+        observer.launch(
+          { ...launch, program, kernel: target.device, localWasGiven: !!range.local, sharedVirtual },
+          runKernel,
+        );
       } else runKernel();
     },
   };

@@ -31,3 +31,5 @@ export function findSharedVirtual(address: number): SharedVirtual | undefined {
   const found = allocations[countUpTo(address) - 1];
   return found && address < found.address + found.bytes ? found : undefined;
 }
+
+export const sharedVirtual = () => allocations.map(({ address, bytes }) => ({ start: address, bytes }));

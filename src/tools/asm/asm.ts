@@ -2,6 +2,7 @@
 import { parse } from "node:path";
 import { runTask } from "../../compiler/service/build.js";
 import { dumpObject } from "../../runtime/cpu/observers.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import { within } from "../../support/errors.js";
 import { readBytes } from "../../support/files.js";
 import { type Options, resolveOptions } from "../../support/options.js";
@@ -23,10 +24,13 @@ export interface AsmSettings {
   signal?: AbortSignal;
 }
 
-/** Launches until the kernel is hot, and disassembles the code that it then has. */
-export async function asm(launch: OpenLaunch, { syntax, signal }: AsmSettings = {}): Promise<Assembly> {
-  const report = await launch.runUntilHot(signal);
+export function asmOfRun(report: RunReport, { syntax }: AsmSettings = {}): Assembly {
   return { code: summariseCode(report), functions: disassemble(report.object, syntax) };
+}
+
+/** Launches until the kernel is hot, and disassembles the code that it then has. */
+export async function asm(launch: OpenLaunch, settings: AsmSettings = {}): Promise<Assembly> {
+  return asmOfRun(await launch.runUntilHot(settings.signal), settings);
 }
 
 export function asmOfObject(path: string, { syntax }: AsmSettings = {}): Assembly {

@@ -1,9 +1,11 @@
 /** What the vectoriser did on each line of a hot kernel, and on request what each pass did. */
 import { runTask } from "../../compiler/service/build.js";
 import type { Remark } from "../../opencl/artifact.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import { sum } from "../../support/statistics.js";
 import { disassemble, type MachineFunction } from "../asm/disassemble.js";
 import { type CodeSummary, summariseCode } from "../code-summary.js";
+import type { ProgramRecord } from "../host/record.js";
 import type { Tone } from "../page/page.js";
 import { lineKey, type SourceLine } from "../sources.js";
 import type { OpenLaunch } from "../subject/open.js";
@@ -64,18 +66,22 @@ function groupByLine(remarks: Remark[], kernel: Remark["location"] & {}): LineEx
   return [...lines.values()].sort((a, b) => worst(a) - worst(b) || sites(b) - sites(a) || a.line - b.line);
 }
 
-export async function explain(
-  launch: OpenLaunch,
-  { passes, assembly, signal }: ExplainSettings = {},
+export async function explainRun(
+  { request, artifact, options }: ProgramRecord,
+  report: RunReport,
+  { passes, assembly }: ExplainSettings = {},
 ): Promise<Explanation> {
-  const report = await launch.runUntilHot(signal);
-  const { request, artifact, options } = launch.program;
   const input = { program: { ...request, headers: artifact.headers }, kernel: report.request, withIr: passes === "ir" };
   const task = new URL("trace-passes.js", import.meta.url);
   return {
     ...summariseCode(report),
-    lines: groupByLine(report.remarks, launch.kernel.signature.location),
+    lines: groupByLine(report.remarks, report.request.kernel.location),
     stages: passes && (await runTask<typeof import("./trace-passes.js")>(task, input, options.plugin)),
     assembly: assembly ? disassemble(report.object) : undefined,
   };
+}
+
+/** Launches until the kernel is hot, and explains the code that it then has. */
+export async function explain(launch: OpenLaunch, settings: ExplainSettings = {}): Promise<Explanation> {
+  return explainRun(launch.program, await launch.runUntilHot(settings.signal), settings);
 }

@@ -1,7 +1,9 @@
 /** Charges samples of machine code, and counts of basic blocks, to the source's blocks and lines. */
+
 import { normalize } from "node:path";
 import type { SourceLocation } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { entryOf } from "../../support/maps.js";
 import { sum } from "../../support/statistics.js";
 import type { MachineInstruction } from "../asm/disassemble.js";
 import { lineKey, type SourceLine } from "../sources.js";
@@ -34,12 +36,15 @@ export interface InstructionProfile extends MachineInstruction {
  * A timer's interrupt waits for the instruction that is holding the processor up, so a sample names the one after it.
  * After a label, the one before is not known.
  */
-export function chargeInstructions(code: MachineInstruction[], hits: Uint32Array): InstructionProfile[] {
-  const total = sum(hits) || 1;
+export function chargeInstructions(
+  code: MachineInstruction[],
+  hitsAt: (offset: number) => number,
+): InstructionProfile[] {
+  const total = sum(code.map(({ offset }) => hitsAt(offset))) || 1;
   const charged = code.map((instruction) => ({ ...instruction, share: 0, isBorrowed: !instruction.location }));
   for (const [index, instruction] of charged.entries()) {
     const culprit = (instruction.label ? undefined : charged[index - 1]) ?? instruction;
-    culprit.share += (hits[instruction.offset] ?? 0) / total;
+    culprit.share += hitsAt(instruction.offset) / total;
   }
   // The nearest location before it in its basic block, or else the nearest after it.
   for (const [index, instruction] of charged.entries()) {
@@ -134,4 +139,17 @@ export function chargeSource(
       ...measures(new Map([[block, 1]]), block.share),
     })),
   };
+}
+
+/** The lines of several kernels, with their shares of the time of them all. */
+export function sumLines(kernels: { seconds: number; lines: LineProfile[] }[]): LineProfile[] {
+  const all = sum(kernels.map(({ seconds }) => seconds));
+  const lines = new Map<string, LineProfile>();
+  for (const { file, line, executions, seconds } of kernels.flatMap((kernel) => kernel.lines)) {
+    const total = entryOf(lines, lineKey({ file, line }), () => ({ file, line, executions: 0, share: 0, seconds: 0 }));
+    total.executions += executions;
+    total.seconds += seconds;
+    total.share = Math.min(total.seconds / all, 1);
+  }
+  return [...lines.values()];
 }

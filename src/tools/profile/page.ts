@@ -3,8 +3,8 @@ import { count, formatSeconds, formatShare } from "../../support/terminal.js";
 import { assemblySheet, renderCodePage, type Sheet, type SourceNote } from "../code-page.js";
 import { lineKey, type Sources } from "../sources.js";
 import type { BlockProfile, LineProfile } from "./attribute.js";
-import type { Profile } from "./profile.js";
 import { describeHeading } from "./report.js";
+import type { Profile } from "./summarise.js";
 
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 

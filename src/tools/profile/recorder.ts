@@ -1,25 +1,17 @@
 /** Collects samples, counts and timestamps from the threads that run a kernel, through native/profiler.c. */
 import { readdirSync, readFileSync } from "node:fs";
 import koffi from "koffi";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import { addressOf } from "../../runtime/memory.js";
 import { checked } from "../../support/libc.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
 
 /** The 64-bit fields of `Recorder`. */
 const FIELDS = [
-  ...["code", "codeBytes", "hits", "samples", "counts"],
+  ...["samples", "sampleCapacity", "samplesTaken", "counts"],
   ...["spans", "spanCapacity", "spanLimit", "leastEach", "spansOfBlock", "spansUsed"],
 ] as const;
 type Field = (typeof FIELDS)[number];
-const SPAN_WORDS = 8;
-
-/** A prime number of microseconds, so that samples do not keep step with a loop. */
-const SAMPLE_NANOSECONDS = 47_000;
-
-/** Past the limit, a block that has fewer spans than this still gets them. */
-const LEAST_SPANS_EACH = 4;
-/** Threads that pass the test for room together may each add a span. */
-const MOST_THREADS = 1024;
 
 function load() {
   // The JIT finds the functions that instrumented code calls among the process's symbols.
@@ -27,43 +19,49 @@ function load() {
   return {
     attach: library.func("void glasscl_attach(void *)"),
     detach: library.func("void glasscl_detach()"),
-    startTimer: library.func("intptr_t glasscl_start_timer(int, long)"),
+    startTimer: library.func("intptr_t glasscl_start_timer(int, long, long)"),
     stopTimer: library.func("void glasscl_stop_timer(intptr_t)"),
   };
 }
 
-let native: ReturnType<typeof load> | undefined;
-let lastRecording: Promise<unknown> = Promise.resolve();
+let loaded: ReturnType<typeof load> | undefined;
 
-/** The memory of the recording in progress, which must not be collected under it. */
-const held = new Set<unknown>();
-
-/** There is one recorder in a process, so recordings take turns. */
-function record<Result>(
-  fields: Partial<Record<Field, number | ArrayBufferView>>,
-  action: (read: (field: Field) => number, library: ReturnType<typeof load>) => Result | Promise<Result>,
-): Promise<Result> {
-  const recording = lastRecording.then(async () => {
-    native ??= load();
-    const words = new BigUint64Array(new ArrayBuffer(8 * FIELDS.length));
-    for (const [index, field] of FIELDS.entries()) {
-      const value = fields[field] ?? 0;
-      words[index] = BigInt(typeof value === "number" ? value : addressOf(value.buffer));
-    }
-    held.add(fields).add(words);
-    native.attach(words);
-    try {
-      return await action((field) => Number(words[FIELDS.indexOf(field)]), native);
-    } finally {
-      native.detach();
-      held.clear();
-    }
-  });
-  lastRecording = recording.catch(() => {});
-  return recording;
+function native(): ReturnType<typeof load> {
+  loaded ??= load();
+  return loaded;
 }
 
-function poolThreads(): number[] {
+class Recorder {
+  readonly #words = new BigUint64Array(new ArrayBuffer(8 * FIELDS.length));
+
+  /** Holding `fields` keeps the memory that they name from the collector. */
+  constructor(readonly fields: Partial<Record<Field, number | BigUint64Array>>) {
+    for (const field of FIELDS) {
+      const value = fields[field] ?? 0;
+      this.write(field, typeof value === "number" ? value : addressOf(value.buffer));
+    }
+  }
+
+  read(field: Field): number {
+    return Number(this.#words[FIELDS.indexOf(field)]);
+  }
+
+  write(field: Field, value: number): void {
+    this.#words[FIELDS.indexOf(field)] = BigInt(value);
+  }
+
+  /** A process has one recorder attached at a time, so `action` must not wait for the event loop. */
+  during<Result>(action: () => Result): Result {
+    native().attach(this.#words);
+    try {
+      return action();
+    } finally {
+      native().detach();
+    }
+  }
+}
+
+function findPoolThreads(): number[] {
   const isWorker = (thread: string) => {
     try {
       return readFileSync(`/proc/self/task/${thread}/comm`, "utf8") === "glasscl\n";
@@ -75,25 +73,48 @@ function poolThreads(): number[] {
   return readdirSync("/proc/self/task").filter(isWorker).map(Number);
 }
 
-/** Calls `launch` for as long as it says to go on. Gives, for each byte of the code, how often it was next to run. */
-export function recordSamples(
-  code: number,
-  codeBytes: number,
-  launch: (samples: number) => boolean,
-): Promise<Uint32Array> {
-  const hits = new Uint32Array(codeBytes);
-  return record({ code, codeBytes, hits }, (read, { startTimer, stopTimer }) => {
+/** For each distance from the code's entry point, how often a thread was about to run the instruction there. */
+export type Hits = Map<number, number>;
+
+/** Of more samples than this in one launch, a fair selection is kept. */
+const SAMPLE_CAPACITY = 2 ** 18;
+
+export class Sampler {
+  readonly #samples = new BigUint64Array(2 * SAMPLE_CAPACITY);
+  readonly #recorder = new Recorder({ samples: this.#samples, sampleCapacity: SAMPLE_CAPACITY });
+  #workers = findPoolThreads();
+
+  /** Samples one launch, and adds to the hits of the code that it ran. */
+  sample(microseconds: number, launch: () => RunReport, hitsOf: (report: RunReport) => Hits): RunReport {
+    const report = this.#recorder.during(() => this.#withTimers(1000 * microseconds, launch));
+    if (report.threads > this.#workers.length + 1) this.#workers = findPoolThreads();
+
+    const hits = hitsOf(report);
+    const taken = Math.min(this.#recorder.read("samplesTaken"), SAMPLE_CAPACITY);
+    this.#recorder.write("samplesTaken", 0);
+    const distanceAt = (word: number) => Number(this.#samples[word]) - report.address;
+    const isNear = (distance: number) => Math.abs(distance) < report.object.length;
+    for (let word = 0; word < 2 * taken; word += 2) {
+      // A kernel calls only leaf functions, such as memcpy, whose return address tops the stack.
+      const distance = [distanceAt(word), distanceAt(word + 1)].find(isNear);
+      if (distance !== undefined) hits.set(distance, (hits.get(distance) ?? 0) + 1);
+    }
+    return report;
+  }
+
+  /** The first tick comes at random, so that a launch shorter than the period has its fair chance. */
+  #withTimers(period: number, launch: () => RunReport): RunReport {
     const timers: number[] = [];
     try {
-      for (const thread of [0, ...poolThreads()]) {
-        timers.push(checked(startTimer(thread, SAMPLE_NANOSECONDS), "start a timer"));
+      for (const thread of [...this.#workers, 0]) {
+        const first = 1 + Math.floor(Math.random() * period);
+        timers.push(checked(native().startTimer(thread, first, period), "start a timer"));
       }
-      while (launch(read("samples")));
-      return hits;
+      return launch();
     } finally {
-      for (const timer of timers) stopTimer(timer);
+      for (const timer of timers) native().stopTimer(timer);
     }
-  });
+  }
 }
 
 export interface BlockCount {
@@ -106,46 +127,61 @@ export interface BlockCount {
 /** One run of a basic block by one block of work-items. */
 export interface Span {
   block: number;
-  /** Threads count from 0, in the order in which they began. */
   thread: number;
   /** The global id in its first lane. */
   item: number[];
   activeLanes: number;
-  /** In nanoseconds from the first span's start. */
+  /** In nanoseconds. */
   start: number;
   end: number;
 }
 
-function readSpans(words: BigUint64Array, length: number): Span[] {
-  const threads = new Map<number, number>();
-  const origin = words[6] ?? 0n;
-  const spans = Array.from({ length }, (_, index) => {
-    const word = (field: number, from = 0n) => Number((words[index * SPAN_WORDS + field] ?? 0n) - from);
-    const thread = threads.get(word(1)) ?? threads.size;
-    threads.set(word(1), thread);
-    const [start, end] = [word(6, origin), word(7, origin)];
-    return { block: word(0), thread, item: [word(2), word(3), word(4)], activeLanes: word(5), start, end };
-  }).sort((a, b) => a.start - b.start);
-  const first = spans[0]?.start ?? 0;
-  return spans.map((span) => ({ ...span, start: span.start - first, end: span.end - first }));
+export interface ProbeResults {
+  counts: BlockCount[];
+  /** Threads have the system's ids, and times are the monotonic clock's. */
+  spans: Span[];
+  hasAllSpans: boolean;
 }
 
-/** Runs one launch of instrumented code. `spanLimit` is 0 if the code reads no clock. */
-export function recordProbes(blocks: number, spanLimit: number, launch: () => Promise<unknown>) {
-  const counts = new BigUint64Array(2 * blocks);
-  const spanCapacity = spanLimit && spanLimit + LEAST_SPANS_EACH * blocks + 2 * MOST_THREADS;
-  const spans = new BigUint64Array(SPAN_WORDS * spanCapacity);
-  const spansOfBlock = new BigUint64Array(blocks);
-  const fields = { counts, spans, spanCapacity, spanLimit, leastEach: LEAST_SPANS_EACH, spansOfBlock };
-  return record(fields, async (read) => {
-    await launch();
-    const countOf = (id: number): BlockCount => ({
-      executions: Number(counts[2 * id]),
-      lanes: Number(counts[2 * id + 1]),
-    });
-    return {
-      counts: Array.from({ length: blocks }, (_, id) => countOf(id)),
-      spans: readSpans(spans, Math.min(read("spansUsed"), spanCapacity)),
+const SPAN_WORDS = 8;
+/** Past the limit, a block that has fewer spans than this still gets them. */
+const LEAST_SPANS_EACH = 4;
+/** Threads that pass the test for room together may each add a span. */
+const SPARE_SPANS = 2048;
+
+/** What instrumented code adds to, over any number of launches. */
+export class Probes {
+  readonly #counts: BigUint64Array;
+  readonly #spans: BigUint64Array;
+  readonly #recorder: Recorder;
+
+  /** `spanLimit` is 0 if the code reads no clock. */
+  constructor(blocks: number, spanLimit: number) {
+    const spanCapacity = spanLimit && spanLimit + LEAST_SPANS_EACH * blocks + SPARE_SPANS;
+    this.#counts = new BigUint64Array(2 * blocks);
+    this.#spans = new BigUint64Array(SPAN_WORDS * spanCapacity);
+    const memory = { counts: this.#counts, spans: this.#spans, spansOfBlock: new BigUint64Array(blocks) };
+    this.#recorder = new Recorder({ ...memory, spanCapacity, spanLimit, leastEach: LEAST_SPANS_EACH });
+  }
+
+  record(launch: () => void): void {
+    this.#recorder.during(launch);
+  }
+
+  results(): ProbeResults {
+    const used = this.#recorder.read("spansUsed");
+    const spanAt = (index: number): Span => {
+      const words = Array.from(this.#spans.subarray(index * SPAN_WORDS, (index + 1) * SPAN_WORDS), Number);
+      const [block = 0, thread = 0, x = 0, y = 0, z = 0, activeLanes = 0, start = 0, end = 0] = words;
+      return { block, thread, item: [x, y, z], activeLanes, start, end };
     };
-  });
+    return {
+      counts: Array.from({ length: this.#counts.length / 2 }, (_, id) => ({
+        executions: Number(this.#counts[2 * id]),
+        lanes: Number(this.#counts[2 * id + 1]),
+      })),
+      spans: Array.from({ length: Math.min(used, this.#spans.length / SPAN_WORDS) }, (_, index) => spanAt(index)),
+      hasAllSpans: used < this.#recorder.read("spanLimit"),
+    };
+  }
 }

@@ -4,14 +4,14 @@ import { count, formatInteger, formatSeconds, formatShare, formatTable, paint } 
 import { describeCode } from "../code-summary.js";
 import type { SourceLine, Sources } from "../sources.js";
 import type { LineProfile, Measures } from "./attribute.js";
-import type { Profile } from "./profile.js";
+import type { Profile } from "./summarise.js";
 
 const HEADINGS = ["time", "", "executions", "lanes"];
 const LONGEST_SOURCE = 90;
 
 export function describeHeading(profile: Profile): string {
-  const { seconds, threads, samples } = profile;
-  return `${formatSeconds(seconds)} a launch (${describeCode(profile)}, ${count(threads, "thread")}); ${count(samples, "sample")}`;
+  const { seconds, launches, threads, samples } = profile;
+  return `${formatSeconds(seconds)} ${launches > 1 ? `in ${formatInteger(launches)} launches` : "a launch"} (${describeCode(profile)}, ${count(threads, "thread")}); ${count(samples, "sample")}`;
 }
 
 function cellsOf({ share, seconds, executions, laneUse }: Measures): string[] {
@@ -65,9 +65,7 @@ export function describeProfile(profile: Profile, sources: Sources, top: number)
     ),
   ];
   if (timestamps) {
-    const extent = timestamps.isComplete
-      ? "the whole launch"
-      : "the start of the launch, and a few of each later block";
+    const extent = timestamps.isComplete ? "all of them" : "the first ones, and a few of each later block";
     parts.push(`timestamps: ${count(timestamps.spans.length, "span")} (${extent}); --trace or --json gives them`);
   }
   return parts.join("\n\n");

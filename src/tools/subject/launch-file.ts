@@ -35,6 +35,8 @@ function expandShorthand(given: unknown): unknown {
 function withNumbers(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withNumbers);
   if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, withNumbers(part)]));
+  const hex = typeof value === "string" && /^bytes:((?:[\da-f]{2})*)$/i.exec(value)?.[1];
+  if (hex) return Uint8Array.from(Buffer.from(hex, "hex")).buffer;
   return typeof value === "string" && SPELT_NUMBER.test(value) ? toScalar(value) : value;
 }
 

@@ -89,17 +89,12 @@ export class OpenLaunch {
   }
 
   run(signal?: AbortSignal, kernel = this.kernel): Promise<RunReport> {
-    this.#reset();
+    this.reset();
     return kernel.run(this.subject.range, this.args, { signal });
   }
 
-  runSync(): RunReport {
-    this.#reset();
-    return this.kernel.runSync(this.subject.range, this.args);
-  }
-
   /** Each launch starts from the same inputs, and so gives the same results. */
-  #reset(): void {
+  reset(): void {
     for (const [buffer, input] of this.#inputs ?? []) buffer.set(input);
     for (const pipe of this.#pipes.values()) pipe.reset();
     this.program.print = this.#inputs ? () => {} : this.print;

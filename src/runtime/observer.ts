@@ -3,10 +3,10 @@
  * process, and its default export makes an `Observer`. A program that starts others has one process for each.
  */
 import type { ProgramRequest } from "../opencl/artifact.js";
-import type { DeviceKernel, RunReport } from "../runtime/device-kernel.js";
-import type { Launch } from "../runtime/launch.js";
-import type { Program } from "../runtime/program.js";
 import type { ResolvedOptions } from "../support/options.js";
+import type { DeviceKernel, RunReport } from "./device-kernel.js";
+import type { Extent, Launch } from "./launch.js";
+import type { Program } from "./program.js";
 
 export interface ObservedBuild {
   /** For a program that was loaded from a binary too, this has the source. */
@@ -29,6 +29,8 @@ export interface ObservedLaunch extends Launch {
   kernel: DeviceKernel;
   /** Whether the host gave the local size. */
   localWasGiven: boolean;
+  /** All shared virtual memory, which a kernel may reach through the pointers in its buffers. */
+  sharedVirtual(): Extent[];
 }
 
 export interface Observer {

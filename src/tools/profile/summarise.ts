@@ -1,0 +1,90 @@
+/** Turns what was measured of one kernel, over any number of launches and codes, into its profile. */
+
+import { findSymbol } from "../../llvm/jit.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
+import { entryOf } from "../../support/maps.js";
+import { sum } from "../../support/statistics.js";
+import { disassemble } from "../asm/disassemble.js";
+import { type CodeSummary, summariseCode } from "../code-summary.js";
+import { hottestCode } from "../host/summary.js";
+import {
+  type BlockProfile,
+  chargeInstructions,
+  chargeSource,
+  type InstructionProfile,
+  type LineProfile,
+} from "./attribute.js";
+import type { Hits, ProbeResults, Span } from "./recorder.js";
+import type { SourceBlock } from "./source-blocks.js";
+
+export interface Profile extends CodeSummary {
+  threads: number;
+  /** How many launches the times and the counts cover. */
+  launches: number;
+  seconds: number;
+  samples: number;
+  /** The share of the time that fell on instructions that have no line, and went to a neighbour's. */
+  borrowedShare: number;
+  lines: LineProfile[];
+  blocks: BlockProfile[];
+  /** Those of the hottest code, with their shares of that code's time. */
+  instructions: InstructionProfile[];
+  /**
+   * In the order of their starts, which count from the first; threads count from 0. If it is not complete, it has the
+   * first spans and a few of each later block.
+   */
+  timestamps?: { isComplete: boolean; spans: Span[] };
+}
+
+/** One of the codes that a kernel ran as. */
+export interface SampledCode {
+  report: RunReport;
+  launches: number;
+  seconds: number;
+  hits: Hits;
+}
+
+function charge({ report: { object, artifact }, hits }: SampledCode): InstructionProfile[] {
+  const entry = findSymbol(object, artifact.entry).offset;
+  const code = disassemble(object).flatMap(({ instructions }) => instructions);
+  return chargeInstructions(code, (offset) => hits.get(offset - entry) ?? 0);
+}
+
+function mergeSpans(probed: ProbeResults[]): Profile["timestamps"] {
+  const all = probed.flatMap(({ spans }) => spans).sort((a, b) => a.start - b.start);
+  const origin = all[0]?.start;
+  if (origin === undefined) return undefined;
+  const threads = new Map<number, number>();
+  const spans = all.map((span) => {
+    const thread = entryOf(threads, span.thread, () => threads.size);
+    return { ...span, thread, start: span.start - origin, end: span.end - origin };
+  });
+  return { isComplete: probed.every(({ hasAllSpans }) => hasAllSpans), spans };
+}
+
+export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], probed: ProbeResults[]): Profile {
+  const hottest = hottestCode(codes);
+  const seconds = sum(codes.map((code) => code.seconds));
+  // Code that ran too briefly for a sample is taken to spend its time as the rest does.
+  const sampled = codes.filter(({ hits }) => hits.size > 0);
+  const charged = new Map([...new Set([hottest, ...sampled])].map((code) => [code, charge(code)]));
+  const sampledSeconds = sum(sampled.map((code) => code.seconds)) || 1;
+  const weighted = [...charged].flatMap(([code, instructions]) =>
+    instructions.map((instruction) => ({ ...instruction, share: (instruction.share * code.seconds) / sampledSeconds })),
+  );
+  const counts = survey.map(({ id }) => ({
+    executions: sum(probed.map((each) => each.counts[id]?.executions ?? 0)),
+    lanes: sum(probed.map((each) => each.counts[id]?.lanes ?? 0)),
+  }));
+  return {
+    ...summariseCode(hottest.report),
+    threads: hottest.report.threads,
+    launches: sum(codes.map(({ launches }) => launches)),
+    seconds,
+    samples: sum(codes.map(({ hits }) => sum(hits.values()))),
+    borrowedShare: sum(weighted.map(({ share, isBorrowed }) => (isBorrowed ? share : 0))),
+    ...chargeSource(survey, counts, weighted, seconds),
+    instructions: charged.get(hottest) ?? [],
+    timestamps: mergeSpans(probed),
+  };
+}
