@@ -1,7 +1,12 @@
 // Kernels that fault or never end, and a compiler that dies. Each must give an error and leave the library usable.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { allocate, compile, compileSync, InternalError, KernelError } from "../dist/index.js";
+import { CPU } from "../dist/runtime/cpu/cpu-device.js";
+import { GeometryResolver } from "../dist/runtime/geometry.js";
+import { ArgumentBlock } from "../dist/runtime/launch.js";
+import { findToolchain } from "../dist/support/toolchain.js";
 import { childProcesses, runScript, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
@@ -45,6 +50,23 @@ for (const tier of ["scalar", "quick", "tuned"]) {
 test("a fault inside memcpy names the line that called it", () => {
   const args = { to: allocate(16384), from: null };
   assert.throws(() => program.kernel("copy").runSync({ global: [1] }, args), kernelError(/^faults.cl:10: /));
+});
+
+test("a stack overflow names its line", () => {
+  // The compiler keeps large arrays off the stack and refuses recursion, so the code here comes from C.
+  const source = "void entry(void) {\n  volatile char frame[4096];\n  entry(); frame[0] = 1;\n}";
+  const flags = ["-x", "c", "-c", "-fPIC", "-gline-tables-only", "-o", "-", "-"];
+  const object = execFileSync(findToolchain().clang, flags, { input: source });
+  const { request, artifact } = program.kernel("endless").runSync({ global: [1] }, { flag: Int32Array.of(1) });
+  const code = CPU.load(request, { ...artifact, object, entry: "entry" }, {});
+  const geometry = new GeometryResolver(request.kernel, program.groupRules).resolve({ global: [4096] });
+  const launch = { geometry, arguments: new ArgumentBlock(request.kernel) };
+  const settings = { threads: 2, expectShort: false, countCpuTime: false };
+  assert.throws(
+    () => CPU.runSync(code, launch, settings),
+    kernelError(/^<stdin>:[13]: kernel endless overflowed its stack/),
+  );
+  assertUsable();
 });
 
 test("a timeout stops an endless kernel on every thread", async () => {

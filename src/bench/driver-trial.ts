@@ -1,5 +1,6 @@
 /** Times what an OpenCL platform costs around its kernels, as a host program sees it. Prints microseconds, as JSON. */
 import { present } from "../support/errors.js";
+import { median } from "../support/statistics.js";
 import { openDevice, words } from "./opencl-session.js";
 
 const LARGE_BYTES = 64 * 2 ** 20;
@@ -46,7 +47,7 @@ function medianMicroseconds(action: () => void, milliseconds: number): number {
     action();
     times.push(performance.now() - start);
   }
-  return 1000 * present(times.sort((a, b) => a - b)[times.length >> 1]);
+  return 1000 * median(times);
 }
 
 const results = Object.entries(ACTIONS).map(([name, action]) => {
