@@ -72,6 +72,21 @@ export function linearTerms(value: ir.Value): Term[] | undefined {
   return undefined;
 }
 
+/** `a - b`, in their own wrapping arithmetic, if they differ only by added constants. */
+export function constantDifference(a: ir.Value, b: ir.Value): bigint | undefined {
+  const split = (value: ir.Value): [rest: ir.Value | undefined, constant: bigint] => {
+    const whole = ir.intValue(value);
+    if (whole !== undefined) return [undefined, whole];
+    const [first, second] = linearTerms(value) ?? [];
+    const added = first?.factor === 1n && second ? ir.intValue(second.value) : undefined;
+    if (!first || !second || added === undefined) return [value, 0n];
+    const [rest, constant] = split(first.value);
+    return [rest, constant + added * second.factor];
+  };
+  const [left, right] = [split(a), split(b)];
+  return left[0] === right[0] ? BigInt.asIntN(ir.bitsOf(ir.typeOf(a)), left[1] - right[1]) : undefined;
+}
+
 const isStep = (pointer: ir.Value): boolean => ["getelementptr", "addrspacecast"].includes(ir.opcode(pointer));
 
 /** What a pointer is derived from by offsets and casts alone. */

@@ -151,7 +151,7 @@ export function constantStep(loop: Loop, phi: ir.Instruction): bigint | undefine
   return ir.opcode(next) === "add" && ir.operand(next, 0) === phi ? ir.intValue(ir.operand(next, 1)) : undefined;
 }
 
-function findCounter(flow: Flow, phi: ir.Instruction): Counter | undefined {
+export function findCounter(flow: Flow, phi: ir.Instruction): Counter | undefined {
   const loop = flow.loopOf(ir.blockOf(phi));
   const step = loop && constantStep(loop, phi);
   if (!loop || !step) return undefined;
@@ -165,35 +165,4 @@ function findCounter(flow: Flow, phi: ir.Instruction): Counter | undefined {
     return undefined;
   const predicate = ir.successors(latch)[0] === loop.header ? ir.intPredicate(test) : NEGATED[ir.intPredicate(test)];
   return { start: present(entries.find(({ block }) => block !== latch)).value, step, predicate, bound, testsNext };
-}
-
-/** How many turns are played through before a loop's length is left to its counter. */
-const TURNS_PLAYED = 130;
-
-/** The most turns that a loop takes, if its latch ends it after a fixed number. */
-export function tripCount(flow: Flow, loop: Loop): number | undefined {
-  const [latch, ...others] = loop.latches;
-  const test = latch && others.length === 0 ? ir.branchCondition(ir.terminator(latch)) : undefined;
-  if (!latch || !test) return undefined;
-  const phis = ir.phis(loop.header).filter((phi) => ir.isInteger(ir.typeOf(phi)));
-  const from = (phi: ir.Instruction, inside: boolean) =>
-    present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
-  const fixed = phis.filter((phi) => ir.incoming(phi).length === 2 && ir.intValue(from(phi, false)) !== undefined);
-  for (const phi of fixed) {
-    const counter = findCounter(flow, phi);
-    if (!counter || ir.intValue(counter.bound) === undefined) continue;
-    const range = new Ranges(flow, new Map()).of(phi);
-    const turns = Math.floor(Number(range.high - range.low) / Math.abs(Number(counter.step))) + 1;
-    if (!within(anything(ir.bitsOf(ir.typeOf(phi))), range)) return turns;
-  }
-  // Counters that shift or multiply.
-  const goesOn = ir.successors(latch)[0] === loop.header ? -1n : 0n;
-  let ranges = new Ranges(flow, new Map());
-  for (let turn = 1; turn <= TURNS_PLAYED; turn++) {
-    const before = ranges;
-    ranges = new Ranges(flow, new Map(fixed.map((phi) => [phi, before.of(from(phi, turn > 1))])));
-    const outcome = onlyValue(ranges.of(test));
-    if (outcome !== goesOn) return outcome === undefined ? undefined : turn;
-  }
-  return undefined;
 }

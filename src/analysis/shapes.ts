@@ -138,6 +138,15 @@ export class Shapes {
     return [...this.#branches.values()].some(({ row }) => row !== 0n);
   }
 
+  /** Whether a comparison is of two integers that move together along a row, as `x + i <= x + 3` is. */
+  comparesAsOne(compare: ir.Value): boolean {
+    const sides = ir.operands(compare);
+    const [left, right] = sides.map((side) => this.of(side).lane);
+    if (!left || left !== right || !ir.isInteger(ir.typeOf(ir.operand(compare, 0)))) return false;
+    const predicate = ir.intPredicate(compare);
+    return ["eq", "ne"].includes(predicate) || sides.every((side) => this.#staysInRange(side, predicate.startsWith("u")));
+  }
+
   /** An address, with its offsets spread out if they are into an interleaved private array. */
   address(pointer: ir.Value): Address {
     const address = this.subject.addresses.of(pointer);
@@ -199,6 +208,8 @@ export class Shapes {
     if (!ir.isInteger(ir.typeOf(value))) return general;
     const bits = ir.bitsOf(ir.typeOf(value));
     switch (code) {
+      case "icmp":
+        return this.comparesAsOne(value) ? shape(0n, agreed(inputs[0]?.row, inputs[1]?.row) === undefined ? undefined : 0n) : general;
       case "trunc":
         return bits === 1 ? general : weightedSum([{ shape: present(inputs[0]), factor: 1n }], bits);
       case "sext":
@@ -229,11 +240,16 @@ export class Shapes {
   #extend(value: ir.Value, bits: number, extension: "sext" | "zext"): Shape {
     const [input, inputBits] = [this.of(value), ir.bitsOf(ir.typeOf(value))];
     if (inputBits >= bits || input.lane === undefined || isUniform(input)) return input;
+    return this.#staysInRange(value, extension === "zext") ? input : dependingOn([input]);
+  }
+
+  /** Whether a strided value cannot wrap as a signed number within the block, and means the same to running items. */
+  #staysInRange(value: ir.Value, isUnsigned: boolean): boolean {
+    const { lane = 0n, row = 0n } = this.of(value);
     const { lanes, vectors, rows } = this.block;
-    const spread = magnitude(input.lane) * BigInt(lanes * vectors) + magnitude(input.row ?? 0n) * BigInt(rows);
+    const spread = magnitude(lane) * BigInt(lanes * vectors) + magnitude(row) * BigInt(rows);
     const { low, high } = this.subject.ranges.of(value);
-    const fits = within({ low: low - spread, high: high + spread }, anything(inputBits));
-    return fits && (extension === "sext" || low >= 0n) ? input : dependingOn([input]);
+    return within({ low: low - spread, high: high + spread }, anything(ir.bitsOf(ir.typeOf(value)))) && (!isUnsigned || low >= 0n);
   }
 
   /** `id / 64` is uniform and `id % 64` is consecutive, if no multiple of 64 can fall inside the block. */

@@ -60,6 +60,9 @@ export type Tier = (typeof TIERS)[number];
 /** Ids and buffer sizes below this keep every index exact in 32 bits, with room for the lanes of a block. */
 export const COMPACT_LIMIT = 2 ** 31 - 2 ** 27;
 
+/** A table of this size fits in a few vector registers. */
+export const SMALL_TABLE_BYTES = 256;
+
 /** What the code may assume. It must be run only on launches of which every stated fact holds. */
 export interface LaunchFacts {
   /** Every buffer's size in bytes, and offset + global size in each dimension, is below `COMPACT_LIMIT`. */
@@ -74,6 +77,8 @@ export interface LaunchFacts {
   integers?: Record<number, bigint>;
   /** Sizes in bytes of `local` pointer parameters, by parameter index. */
   localBytes?: Record<number, number>;
+  /** Sizes in bytes of read-only buffers of at most `SMALL_TABLE_BYTES`, by parameter index. */
+  tableBytes?: Record<number, number>;
   /** Fields of the descriptors of image parameters, by parameter index. Every tier's launches state the format. */
   images?: Record<number, Partial<ImageDescriptor>>;
   /** The bits of sampler parameters, by parameter index. Every tier's launches state them. */

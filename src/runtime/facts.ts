@@ -1,5 +1,5 @@
 /** The facts that code can be specialised on: how each is read from a launch, and stated to the compiler. */
-import { COMPACT_LIMIT, type LaunchFacts } from "../opencl/artifact.js";
+import { COMPACT_LIMIT, type LaunchFacts, SMALL_TABLE_BYTES } from "../opencl/artifact.js";
 import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../opencl/image.js";
 import type { KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
 import { present } from "../support/errors.js";
@@ -94,6 +94,16 @@ function formatFacts(parameter: Parameter, index: number): Fact[] {
 
 function parameterFacts(parameter: Parameter, index: number): Fact[] {
   if (parameter.kind === "buffer" && parameter.image) return [imageFact(parameter, index, IMAGE_FIELDS.slice(1))];
+  if (parameter.kind === "buffer" && !parameter.written) {
+    const read = (launch: Launch) => {
+      const { bytes } = present(launch.arguments.slots[index]).extent;
+      return bytes <= SMALL_TABLE_BYTES ? bytes : 0;
+    };
+    const state: Fact["state"] = (facts, launch) => {
+      if (read(launch) > 0) facts.tableBytes = { ...facts.tableBytes, [index]: read(launch) };
+    };
+    return [{ read, state }];
+  }
   if (parameter.kind === "local") {
     const read = (launch: Launch) => present(launch.arguments.slots[index]).extent.bytes;
     const state: Fact["state"] = (facts, launch) => {

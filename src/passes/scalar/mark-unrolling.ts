@@ -4,16 +4,19 @@
  */
 import { rootOf } from "../../analysis/addresses.js";
 import { Flow, type Loop } from "../../analysis/flow.js";
-import { tripCount } from "../../analysis/ranges.js";
+import { tripCount } from "../../analysis/trip-count.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type KernelState } from "../kernel-state.js";
+import { rangesOf } from "./fold-decided.js";
 
 /** The most instructions that one unrolled loop may have, by what is gained. */
 const LOOP_BUDGET = { privateArray: 6000, barrier: 900, plain: 700 };
 /** The most that a body may grow to. */
 const BODY_BUDGET = 16000;
 const PLAIN_TURNS = 32;
+/** For a loop that may end earlier, such as one in which a group loads a tile together. */
+const BOUNDED_TURNS = 8;
 /** A longer array would not fit in registers anyway. */
 const ARRAY_BYTES = 1024;
 
@@ -23,11 +26,14 @@ export function markUnrolling({ module, builder, bodies, request }: KernelState)
     const flow = new Flow(body.func);
     let room = BODY_BUDGET - ir.allInstructions(body.func).length;
     const growth = new Map<Loop, number>();
+    const ranges = rangesOf(flow, body.ranges);
+    const chosen = new Map<Loop, number>();
     for (const loop of flow.loops.toReversed()) {
       const code = [...loop.blocks].flatMap(ir.instructions);
       const inner = flow.loops.filter(({ parent }) => parent === loop);
       const size = inner.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
-      const turns = tripCount(flow, loop) ?? Number.POSITIVE_INFINITY;
+      const count = tripCount(ranges, loop);
+      const turns = count && (count.isFixed || count.turns <= BOUNDED_TURNS) ? count.turns : Number.POSITIVE_INFINITY;
       const isMain = index === 0 && request.tier === "tuned";
       let budget = 0;
       if (indexesSmallArray(module, loop, code)) budget = LOOP_BUDGET.privateArray;
@@ -37,11 +43,31 @@ export function markUnrolling({ module, builder, bodies, request }: KernelState)
       const unrolls = size * turns <= Math.min(budget, room + size);
       if (unrolls) {
         room -= size * (turns - 1);
-        ir.setLoopHints(ir.terminator(present(loop.latches[0])), full);
+        chosen.set(loop, turns);
       }
       growth.set(loop, (unrolls ? size * turns : size) - code.length);
     }
+    for (const [loop, turns] of chosen) ir.setLoopHints(countTurns(builder, flow, loop, turns), full);
   }
+}
+
+/**
+ * Gives a loop a new latch that counts its turns, and claims that there are no more. LLVM only unrolls whole a loop
+ * whose length it can work out itself. Returns the new back edge.
+ */
+function countTurns(builder: ir.Builder, flow: Flow, { header, latches }: Loop, turns: number): ir.Instruction {
+  const latch = present(latches[0]);
+  const branch = ir.terminator(latch);
+  const location = ir.nearestLocation(branch);
+  const [counting, beyond] = [ir.appendBlock(flow.func, "counted"), ir.appendBlock(flow.func, "beyond")];
+  ir.setSuccessor(branch, ir.successors(latch).indexOf(header), counting);
+  ir.setMetadata(branch, "llvm.loop", undefined);
+  ir.editPhis(builder, header, ({ value, block }) => ({ value, block: block === latch ? counting : block }));
+  const turn = builder.before(present(ir.instructions(header)[0])).phi(builder.context.i32, "turn");
+  builder.atEnd(beyond, location).unreachable();
+  const next = builder.atEnd(counting, location).binary("add", turn, 1n);
+  for (const from of flow.predecessors(header)) ir.addIncoming(turn, from === latch ? next : builder.i32(0), from === latch ? counting : from);
+  return builder.branch(builder.icmp("ult", next, BigInt(turns)), header, beyond);
 }
 
 /** A loop over tiles gains nothing from unrolling. One that halves or doubles a distance does. */

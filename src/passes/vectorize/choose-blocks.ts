@@ -2,13 +2,14 @@
  * Chooses how many work-items run together, and along which dimensions. The quick tier takes one vector. The tuned
  * tier ranks the blocks that suit the launch by their estimated cost, and offers the best few as candidates.
  */
-import { tripCount } from "../../analysis/ranges.js";
+import type { Loop } from "../../analysis/flow.js";
+import { tripCount } from "../../analysis/trip-count.js";
 import type { Block, Subject } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { Body, KernelState } from "../kernel-state.js";
 import { refuse } from "../prelink/refuse.js";
-import { estimateCost } from "./estimate-cost.js";
+import { codeSize, estimateCost } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
 import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
@@ -17,6 +18,10 @@ import { neededValues, plainShapes, shapesOf, survey } from "./survey.js";
 const CANDIDATES = 4;
 /** A plan estimated at more than this times the best is not worth timing, nor a direction worth exploring. */
 const CANDIDATE_SPREAD = 1.8;
+/** The same for scalar code, which the estimate flatters less: it knows nothing of idle lanes. */
+const SCALAR_SPREAD = 1.4;
+/** In lockstep, local ids are constants, and more folds away than the estimate can see. */
+const LOCKSTEP_GAIN = 0.7;
 const UNKNOWN_TURNS = 24;
 /** How much slower an item is at the edge than in a plain vector of the interior. */
 const EDGE_PENALTY = 1.5;
@@ -96,12 +101,16 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   const main = present(state.bodies[0]);
   const { flow } = subject.ranges;
   const needed = neededValues(subject);
-  const turns = new Map(flow.loops.map((loop) => [loop, tripCount(flow, loop) ?? UNKNOWN_TURNS]));
+  const likelyTurns = (loop: Loop) => {
+    const { turns = UNKNOWN_TURNS, isFixed = false } = tripCount(subject.ranges, loop) ?? {};
+    return isFixed ? turns : Math.min(turns, UNKNOWN_TURNS);
+  };
+  const turns = new Map(flow.loops.map((loop) => [loop, likelyTurns(loop)]));
   const workload = { module: state.module, cpu: state.cpu, needed, turns };
   const judge = (plan: Plan, plainCycles?: number) => {
     const shapes = shapesOf(state, subject, { ...main, ...plan }, plan.layout);
     const { cyclesPerItem, sharesColumns } = estimateCost(workload, shapes, plan.lockstep);
-    const cost = overallCost(state, plan, cyclesPerItem, EDGE_PENALTY * (plainCycles ?? cyclesPerItem));
+    const cost = (plan.lockstep ? LOCKSTEP_GAIN : 1) * overallCost(state, plan, cyclesPerItem, EDGE_PENALTY * (plainCycles ?? cyclesPerItem));
     return {
       ...plan,
       layout: { ...plan.layout, byColumns: plan.layout.byColumns || sharesColumns },
@@ -118,7 +127,7 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   const families = (
     plain.block.lanes === 1
       ? [[scalar, ...interleavedPlans(state, needed.size).filter((plan) => canRun(state, plan))]]
-      : vectorPlans(state, plain.block.lanes, needed.size)
+      : vectorPlans(state, plain.block.lanes, codeSize(needed))
   ).map((plans) => plans.filter((plan) => holdsSubGroups(state, plan)));
   const directions = families.flatMap(([first, ...rest]) => (first ? [{ ...judge(first), rest }] : []));
   const best = nearBest(
@@ -131,6 +140,6 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
     `${block.vectors * block.rows} ${block.rows > 1} ${layout.along} ${lockstep}`;
   const isNovel = (plan: Plan, index: number) => best.findIndex((each) => kind(each) === kind(plan)) === index;
   const chosen: Plan[] = [...new Set([...best.filter(isNovel), ...best])].slice(0, CANDIDATES);
-  const mayLose = plain.block.lanes > 1 && holdsSubGroups(state, scalar) && judge(scalar).cost < present(best[0]).cost;
+  const mayLose = plain.block.lanes > 1 && holdsSubGroups(state, scalar) && judge(scalar).cost < SCALAR_SPREAD * present(best[0]).cost;
   return mayLose ? chosen.toSpliced(1, 0, scalar) : chosen;
 }

@@ -3,10 +3,10 @@ import { isUniform } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { isEstimate } from "../workgroup/lower-estimates.js";
+import { DIVISIONS, divideVectors } from "./divide.js";
 import { isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
-const DIVISIONS: readonly string[] = ["udiv", "urem", "sdiv", "srem"];
 
 /** Whether an instruction traps on operands that only an idle item would have. */
 export const mayTrap = (value: ir.Value): boolean =>
@@ -77,8 +77,9 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   const { lane, row } = widener.shapes.of(instruction);
   const type = lane === undefined ? widener.wideType(ir.typeOf(instruction)) : ir.typeOf(instruction);
   const isStrided = lane !== undefined && (lane !== 0n || (row ?? 0n) !== 0n);
-  if (lane === undefined && mayTrap(instruction) && ir.bitsOf(ir.scalarType(type)) <= 32)
-    return divideAsFloats(builder, code, a, b);
+  const divides = lane === undefined && DIVISIONS.includes(code);
+  const quotient = divides && divideVectors(builder, code, a, b, ir.intValue(ir.operand(instruction, 1)));
+  if (quotient) return quotient;
   // The shapes took these as an addition and as a signed extension, which they are for every running item.
   if (ir.hasFlag(instruction, "disjoint") && lane !== undefined) return builder.binary("add", a, b);
   if (code === "zext" && isStrided) return builder.cast("sext", a, type);
@@ -87,7 +88,12 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   if (ir.isCast(code)) return builder.cast(code, a, type);
   switch (code) {
     case "icmp":
-      return builder.icmp(ir.intPredicate(instruction), a, b);
+      {
+      // Strided operands are compared as one scalar, which may be an idle item's and so below zero.
+      const isSigned = lane !== undefined && widener.shapes.comparesAsOne(instruction);
+      const predicate = ir.intPredicate(instruction);
+      return builder.icmp(isSigned ? (predicate.replace("u", "s") as ir.IntPredicate) : predicate, a, b);
+    }
     case "fcmp":
       return builder.fcmp(ir.floatPredicate(instruction), a, b);
     case "select":
@@ -128,16 +134,3 @@ function widenCall(widener: Widener, call: ir.Instruction, values: Operands): ir
   );
 }
 
-/** x86 has no vector integer division. A float with more than the operands' bits gives the exact quotient. */
-function divideAsFloats(builder: ir.Builder, code: ir.Opcode, a: ir.Value, b: ir.Value): ir.Value {
-  const { context } = builder;
-  const type = ir.typeOf(a);
-  const real = ir.typeLike(type, ir.bitsOf(ir.scalarType(type)) <= 16 ? context.float : context.double);
-  const [toReal, back] = code.startsWith("s") ? (["sitofp", "fptosi"] as const) : (["uitofp", "fptoui"] as const);
-  const quotient = builder.cast(
-    back,
-    builder.binary("fdiv", builder.cast(toReal, a, real), builder.cast(toReal, b, real)),
-    type,
-  );
-  return code.endsWith("div") ? quotient : builder.binary("sub", a, builder.binary("mul", quotient, b));
-}

@@ -6,8 +6,10 @@ import { type AccessGroup, accessedType } from "../../analysis/access-groups.js"
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { isUniform, type Shape, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { gatherSmall } from "./gather-small.js";
+import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
 import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
@@ -26,6 +28,7 @@ const REASONS = {
   contiguous: "neighbouring work-items use consecutive addresses",
   tested: "the addresses are tested at run time, and mostly consecutive",
   shuffled: "the addresses follow a constant pattern",
+  table: "the table is small enough to be read from registers",
   rows: "each work-item's elements are loaded together, and transposed",
   apart: "neighbouring work-items' addresses are far apart",
   unknown: "the addresses depend on data, or are not linear in the work-item's id",
@@ -37,11 +40,11 @@ const WINDOWS_PER_VECTOR = { load: 4, store: 8 };
 export class MemoryEmitter {
   readonly #builder: ir.Builder;
 
-  /** `owned` gives the sizes of local memories, and `readable` is a pointer that an idle row may load from. */
+  /** `sizes` has the objects whose size is known, and `readable` is a pointer that an idle row may load from. */
   constructor(
     private readonly widener: Widener,
     private readonly sites: Sites,
-    private readonly owned: ReadonlyMap<ir.Value, number>,
+    private readonly sizes: ReadonlyMap<ir.Value, number>,
     private readonly readable: ir.Value,
   ) {
     this.#builder = widener.builder;
@@ -83,6 +86,11 @@ export class MemoryEmitter {
         this.#builder.cast("bitcast", present(accesses[index]?.values[member]), own),
       );
     }
+  }
+
+  /** The size of local memory that starts at a pointer. No other thread sees it, and it is padded to whole vectors. */
+  #ownedBytes(base: ir.Value): number | undefined {
+    return ir.addressSpace(ir.typeOf(base)) === ADDRESS_SPACES.local ? this.sizes.get(base) : undefined;
   }
 
   #pointer(access: ir.Instruction, row: number): ir.Value {
@@ -142,7 +150,7 @@ export class MemoryEmitter {
 
   #asOneVector({ kind, members, type }: AccessGroup, access: Access): boolean {
     const { site } = access;
-    if (site.kind !== "known" || members.length > 1 || this.owned.has(site.base)) return false;
+    if (site.kind !== "known" || members.length > 1 || this.#ownedBytes(site.base) !== undefined) return false;
     const [first, size] = [present(site.offsets[0]), this.#builder.module.sizeOf(type)];
     if (site.offsets.some((offset, lane) => offset !== first + lane * size)) return false;
     this.widener.remark("contiguous", REASONS.contiguous);
@@ -155,7 +163,7 @@ export class MemoryEmitter {
     const sets = new Map<ir.Value | Access, Access[]>();
     for (const access of accesses) {
       const { site, running } = access;
-      const key = site.kind === "known" && (this.owned.has(site.base) || knownLanes(running)) ? site.base : access;
+      const key = site.kind === "known" && (this.#ownedBytes(site.base) !== undefined || knownLanes(running)) ? site.base : access;
       sets.set(key, [...(sets.get(key) ?? []), access]);
     }
     return [...sets.values()];
@@ -167,7 +175,7 @@ export class MemoryEmitter {
     const strands = accesses.flatMap(({ site, running }) =>
       members.map(({ offset }) => ({ offsets: (site as KnownSite).offsets.map((start) => start + offset), running })),
     );
-    const windows = new Windows(this.widener, type, site.base, strands, this.owned.get(site.base));
+    const windows = new Windows(this.widener, type, site.base, strands, this.#ownedBytes(site.base));
     if (!windows.canServe(kind) || windows.count > WINDOWS_PER_VECTOR[kind] * strands.length) return false;
     this.widener.remark("shuffled", REASONS.shuffled);
     if (kind === "store") windows.store(accesses.flatMap(({ values }) => values));
@@ -180,6 +188,7 @@ export class MemoryEmitter {
 
   #laneByLane(group: AccessGroup, access: Access): void {
     const { site } = access;
+    if (this.#fromTable(group, access)) return;
     const hasOneBase = site.kind === "indexed" && !ir.isVector(ir.typeOf(site.base));
     const general = () =>
       hasOneBase && group.kind === "load" && group.members.length > 1
@@ -190,6 +199,21 @@ export class MemoryEmitter {
       hasOneBase && stride !== undefined && stride % site.unit === 0n
         ? this.#tested(group, site, access, stride, general)
         : general();
+  }
+
+  #fromTable({ kind, members, pointer, type }: AccessGroup, access: Access): boolean {
+    const { widener } = this;
+    const { root, terms, scale, constant } = widener.shapes.address(pointer);
+    const start = ir.isInstruction(root) ? undefined : widener.scalar(root, 0);
+    const bytes = start && this.sizes.get(start);
+    const size = BigInt(this.#builder.module.sizeOf(type));
+    const isAligned = [constant, ...terms.map(({ factor }) => factor * scale)].every((step) => step % size === 0n);
+    if (kind === "store" || !start || !bytes || !isAligned) return false;
+    const values = members.flatMap(({ offset }) => lookUp(widener, { start, bytes }, this.sites.indexed(access.site, offset), widener.wideType(type)) ?? []);
+    if (values.length === 0) return false;
+    widener.remark("shuffled", REASONS.table);
+    access.values = values;
+    return true;
   }
 
   /** Tests whether the lanes have the stride that they probably have, and if so treats their offsets as known. */

@@ -8,8 +8,10 @@ import { magnitude } from "../../analysis/intervals.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Cpu, PROBE } from "../kernel-state.js";
+import { DIVISIONS } from "./divide.js";
 import { partCount } from "./widener.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
@@ -55,6 +57,12 @@ export interface Workload {
   cpu: Cpu;
   needed: ReadonlySet<ir.Value>;
   turns: ReadonlyMap<Loop, number>;
+}
+
+/** How much code one vector comes to, in instructions. A division of 64 bits becomes many. */
+export function codeSize(needed: ReadonlySet<ir.Value>): number {
+  const isLong = (value: ir.Value) => DIVISIONS.includes(ir.opcode(value)) && ir.bitsOf(ir.scalarType(ir.typeOf(value))) > 32;
+  return [...needed].reduce((total, value) => total + (isLong(value) ? 50 : 1), 0);
 }
 
 export interface Estimate {
@@ -161,7 +169,7 @@ class Model {
     this.sharesColumns ||= kind === "load" && row === 0n && rows > 1 && loop !== undefined;
     const size = this.workload.module.sizeOf(type);
     const likely = lane ?? likelyStride(shapes, pointer);
-    const isOwned = this.lockstep && ir.addressSpace(ir.typeOf(pointer)) === 3;
+    const isOwned = this.lockstep && ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.local;
     const spread = likely === undefined ? lanes : Math.min(lanes, Math.max(1, Number(magnitude(likely)) / size));
     const byLane =
       lanes *
@@ -174,7 +182,7 @@ class Model {
         ? byLane
         : byWindows + (lane === undefined ? 3 : 0);
     // Short runs in many rows use caches and prefetchers badly.
-    const streams = ir.addressSpace(ir.typeOf(pointer)) === 1 ? 0.7 * rowCount + (loop ? 0 : 3 * (rowCount - 1)) : 0;
+    const streams = ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.global ? 0.7 * rowCount + (loop ? 0 : 3 * (rowCount - 1)) : 0;
     return each * vectors * rowCount + streams;
   }
 

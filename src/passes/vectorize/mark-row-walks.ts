@@ -9,7 +9,8 @@ import { accessedType } from "../../analysis/access-groups.js";
 import type { Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
-import { constantStep, tripCount } from "../../analysis/ranges.js";
+import { constantStep } from "../../analysis/ranges.js";
+import { tripCount } from "../../analysis/trip-count.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
@@ -24,8 +25,7 @@ export function markRowWalks(state: KernelState): void {
   const { builder, module, cpu } = state;
   const shapes = plainShapes(state, present(state.bodies[0]));
   const {
-    ranges: { flow },
-    scope,
+    ranges, scope,
   } = shapes.subject;
   for (const each of scope.all()) {
     const { loop } = each;
@@ -37,7 +37,7 @@ export function markRowWalks(state: KernelState): void {
       return bytes ? [Math.floor((shapes.block.lanes * Math.min(4, module.sizeOf(accessedType(access)))) / bytes)] : [];
     });
     const turns = Math.min(Math.max(0, ...runs), shapes.isDivergentLoop(each) ? UNEVEN_TURNS : cpu.vectorBytes / 4);
-    if (turns < 2 || turns * code.length > SIZE_LIMIT || (tripCount(flow, loop) ?? turns) < turns) continue;
+    if (turns < 2 || turns * code.length > SIZE_LIMIT || (tripCount(ranges, loop)?.turns ?? turns) < turns) continue;
     const hint = builder.context.node(["llvm.loop.unroll.count", ir.constantMetadata(builder.i32(turns))]);
     ir.setLoopHints(ir.terminator(loop.header), [hint]);
     state.walksRows = true;

@@ -45,17 +45,17 @@ function vectorizeBody(state: KernelState, body: Body): void {
   builder.atEnd(ir.appendBlock(wide));
 
   const widener = new Widener(builder, shapes, state.cpu);
-  const owned = new Map<ir.Value, number>();
+  const sizes = new Map<ir.Value, number>(state.module.globals().filter(ir.isReadOnly).map((table) => [table, state.module.sizeOf(ir.valueType(table))]));
   for (const [index, input] of inputs.entries()) {
     const parameter = present(ir.parameters(wide)[index]);
     const first = knownFirstId(state, body, input);
     widener.define(present(ir.parameters(scalar)[index]), () =>
       first === undefined ? parameter : ir.constantInt(input.type, first),
     );
-    if ("bytes" in input && input.bytes !== undefined) owned.set(parameter, input.bytes);
+    if ("bytes" in input && input.bytes !== undefined) sizes.set(parameter, input.bytes);
   }
   const sites = new Sites(widener);
-  const memory = new MemoryEmitter(widener, sites, owned, inputOf(state, wide, "arguments"));
+  const memory = new MemoryEmitter(widener, sites, sizes, inputOf(state, wide, "arguments"));
   const live = body.spans ? builder.i32(present(sizeOf(state, layout.along))) : inputOf(state, wide, "live");
   const running = Mask.build(widener, ({ vector }) => {
     const places = widener.constants(

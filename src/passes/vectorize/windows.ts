@@ -19,9 +19,9 @@ export interface Strand {
   running: ir.Value;
 }
 
-export function loadVector(builder: ir.Builder, type: ir.Type, pointer: ir.Value, running: ir.Value): ir.Value {
+export function loadVector(builder: ir.Builder, type: ir.Type, pointer: ir.Value, running: ir.Value, idle = ir.poison): ir.Value {
   if (isFull(running)) return builder.load(type, pointer, 1);
-  return builder.intrinsic("masked.load", [pointer, running, ir.poison(type)], [type, ir.typeOf(pointer)]);
+  return builder.intrinsic("masked.load", [pointer, running, idle(type)], [type, ir.typeOf(pointer)]);
 }
 
 export function storeVector(builder: ir.Builder, value: ir.Value, pointer: ir.Value, running: ir.Value): void {

@@ -7,6 +7,7 @@
  * It needs everything inlined into the kernel.
  */
 import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
 import {
@@ -20,13 +21,12 @@ import {
 } from "../kernel-state.js";
 import { addBodyFunction, hasEvenGroups, inputRanges } from "./bodies.js";
 
-const LOCAL_SPACE = 3;
 
 export function bindLaunch(state: KernelState): void {
   const { module, builder, kernel, request } = state;
   const variables = module
     .globals()
-    .filter((global) => ir.addressSpace(ir.typeOf(global)) === LOCAL_SPACE && ir.isUsed(global));
+    .filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local && ir.isUsed(global));
   const sharesMemory = variables.length > 0 || request.kernel.parameters.some(({ kind }) => kind === "local");
   const needsGroups = sharesMemory || callsOf(module, "barrier").length > 0 || !!request.kernel.subGroupSize;
   state.byGroups = needsGroups || (request.kernel.observesGroups && !request.facts.local);
@@ -71,7 +71,7 @@ function argumentInputs({ kernel, request: { facts, kernel: signature } }: Kerne
   return signature.parameters.map((parameter, index) => {
     const type = ir.typeOf(present(ir.parameters(kernel)[index]));
     const noalias = ir.isPointer(type) && (parameter.kind !== "buffer" || facts.disjoint === true);
-    return { kind: "argument", parameter, type, noalias, bytes: facts.localBytes?.[index] };
+    return { kind: "argument", parameter, type, noalias, bytes: facts.localBytes?.[index] ?? facts.tableBytes?.[index] };
   });
 }
 

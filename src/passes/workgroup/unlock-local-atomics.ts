@@ -7,10 +7,10 @@
  */
 import { rootOf } from "../../analysis/addresses.js";
 import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { hasPlainForm, updated } from "../atomic-operations.js";
 import type { KernelState } from "../kernel-state.js";
 
-const LOCAL_SPACE = 3;
 
 export function unlockLocalAtomics({ builder, bodies }: KernelState): void {
   for (const atomic of bodies.flatMap(({ func }) => ir.allInstructions(func))) {
@@ -18,7 +18,7 @@ export function unlockLocalAtomics({ builder, bodies }: KernelState): void {
     if (code !== "atomicrmw" && code !== "cmpxchg") continue;
     const [pointer, value] = [ir.operand(atomic, 0), ir.operand(atomic, 1)];
     const operation = code === "atomicrmw" ? ir.atomicOperation(atomic) : undefined;
-    const isLocal = [pointer, rootOf(pointer)].some((each) => ir.addressSpace(ir.typeOf(each)) === LOCAL_SPACE);
+    const isLocal = [pointer, rootOf(pointer)].some((each) => ir.addressSpace(ir.typeOf(each)) === ADDRESS_SPACES.local);
     if (!isLocal || (operation && !hasPlainForm(operation))) continue;
     const old = builder.before(atomic).load(ir.typeOf(value), pointer);
     if (operation) {
