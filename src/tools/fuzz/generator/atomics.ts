@@ -26,11 +26,10 @@ function updates(scope: Scope, at: (index: Part) => Node, type: Type, length: nu
   const target = () => at(subscript(scope, pickLevel(scope), length));
   const operations = dice.pick(COMMUTING);
   const commuting = () => code`${atomic(scope, dice.pick(operations), target(), type)};`;
-  // Which work-item draws which ticket is open, but every ticket is drawn once.
-  const ticket = () => {
-    const total = outputOf(scope, UINT, 1);
-    return code`atomic_add(${total}, rotate((uint)${atomic(scope, "inc", target(), type)} * 2654435761u, 7u));`;
-  };
+  // Which work-item and which statement draw a ticket is open, but each is drawn once, and all go into one total.
+  const total = outputOf(scope, UINT, 1);
+  const ticket = () =>
+    code`atomic_add(${total}, rotate((uint)${atomic(scope, "inc", target(), type)} * 2654435761u, 7u));`;
   const retried = () => {
     const [old, seen] = [draft.name("old"), draft.name("seen")];
     const added = code`${old} ^ ${expression(scope, type, VARYING, 0)}`;
