@@ -19,6 +19,7 @@ for (const [cpu, seed, count] of [
     const tally = await runCampaign(campaign({ seed, count, options: { cpu } }), () => {});
     assert.deepEqual(tally.findings, []);
     assert.equal(tally.kernels, count);
+    assert.ok((tally.blocks.quick["1×1×1"] ?? 0) < count / 2, "most of them are vectorised");
   });
 }
 

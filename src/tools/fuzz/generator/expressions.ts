@@ -85,7 +85,9 @@ function operation(scope: Scope, type: Type, level: Level, depth: number): Node 
   return type.lanes === 1 && type.bits !== 32 ? code`(${type.name})(${parts})` : code`(${parts})`;
 }
 
-export function expression(scope: Scope, type: Type, level: Level, depth = scope.dice.between(1, 2)): Node {
+const usualDepth = ({ dice }: Scope, { lanes }: Type) => (lanes > 4 ? 1 : dice.between(1, 2));
+
+export function expression(scope: Scope, type: Type, level: Level, depth = usualDepth(scope, type)): Node {
   const { dice } = scope;
   const converted = () => {
     const from = pickType(scope);

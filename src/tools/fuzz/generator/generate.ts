@@ -39,7 +39,8 @@ const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, pingPong
 function chooseTypes(dice: Dice, portable: boolean): Type[] {
   const floats = portable ? [] : (["float", "float", "float", "float", "float", "double", "double", "half"] as const);
   const scalar = () => dice.pick([...INTEGERS, "int", "int", "uint", "uint", ...floats]);
-  const lanes = dice.pick([[1], [1], [1], [1], [1, 1, 2, 3, 4], [1, 4], [1, 1, 2, 3, 4, 8], [16]]);
+  // Compile time goes with the number of lanes.
+  const lanes = dice.chance(0.62) ? [1] : dice.pick([[1, 1, 2, 3, 4], [1, 4], [1, 2, 3], [1, 1, 4, 8], [16]]);
   return times(dice.between(1, lanes[0] === 16 ? 1 : 3), () => typeOf(scalar(), dice.pick(lanes)));
 }
 
@@ -120,7 +121,7 @@ export function generate(seed: number, portable = false): Generated {
     statements: kinds,
     mostRepeats: Math.max(Math.floor(MOST_WORK / itemsIn(sizes.global)), 25),
   };
-  const draft = new Draft(traits, plain ? dice.between(1, 2) : dice.between(3, isWide ? 5 : 10));
+  const draft = new Draft(traits, plain ? dice.between(1, 2) : dice.between(isWide ? 2 : 3, isWide ? 4 : 10));
   draft.kernelScope.set("hash", code`uint hash = 1;`);
 
   const empty = { places: [], indices: [], ids: [], jumps: [], epilogue: [] };
