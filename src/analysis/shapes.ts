@@ -144,7 +144,9 @@ export class Shapes {
     const [left, right] = sides.map((side) => this.of(side).lane);
     if (!left || left !== right || !ir.isInteger(ir.typeOf(ir.operand(compare, 0)))) return false;
     const predicate = ir.intPredicate(compare);
-    return ["eq", "ne"].includes(predicate) || sides.every((side) => this.#staysInRange(side, predicate.startsWith("u")));
+    return (
+      ["eq", "ne"].includes(predicate) || sides.every((side) => this.#staysInRange(side, predicate.startsWith("u")))
+    );
   }
 
   /** An address, with its offsets spread out if they are into an interleaved private array. */
@@ -209,7 +211,9 @@ export class Shapes {
     const bits = ir.bitsOf(ir.typeOf(value));
     switch (code) {
       case "icmp":
-        return this.comparesAsOne(value) ? shape(0n, agreed(inputs[0]?.row, inputs[1]?.row) === undefined ? undefined : 0n) : general;
+        return this.comparesAsOne(value)
+          ? shape(0n, agreed(inputs[0]?.row, inputs[1]?.row) === undefined ? undefined : 0n)
+          : general;
       case "trunc":
         return bits === 1 ? general : weightedSum([{ shape: present(inputs[0]), factor: 1n }], bits);
       case "sext":
@@ -249,7 +253,10 @@ export class Shapes {
     const { lanes, vectors, rows } = this.block;
     const spread = magnitude(lane) * BigInt(lanes * vectors) + magnitude(row) * BigInt(rows);
     const { low, high } = this.subject.ranges.of(value);
-    return within({ low: low - spread, high: high + spread }, anything(ir.bitsOf(ir.typeOf(value)))) && (!isUnsigned || low >= 0n);
+    return (
+      within({ low: low - spread, high: high + spread }, anything(ir.bitsOf(ir.typeOf(value)))) &&
+      (!isUnsigned || low >= 0n)
+    );
   }
 
   /** `id / 64` is uniform and `id % 64` is consecutive, if no multiple of 64 can fall inside the block. */

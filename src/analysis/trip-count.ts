@@ -29,7 +29,10 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
     const distance = constantDifference(bound, start);
     const inRange = (range.high - range.low) / magnitude(step) + 1n;
     const ends = [ranges.of(bound), ranges.of(start)] as const;
-    const wraps = !within({ low: ends[0].low - ends[1].high, high: ends[0].high - ends[1].low }, anything(ir.bitsOf(ir.typeOf(phi))));
+    const wraps = !within(
+      { low: ends[0].low - ends[1].high, high: ends[0].high - ends[1].low },
+      anything(ir.bitsOf(ir.typeOf(phi))),
+    );
     if (distance === undefined || wraps) return { turns: Number(inRange), isFixed: false };
     const reach = (step > 0n ? distance : -distance) - (predicate.endsWith("e") && predicate !== "ne" ? 0n : 1n);
     const passing = reach < 0n ? 0n : reach / magnitude(step) + (testsNext ? 0n : 1n);
@@ -37,7 +40,8 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
   }
 
   // Counters that shift or multiply.
-  const from = (phi: ir.Instruction, inside: boolean) => present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
+  const from = (phi: ir.Instruction, inside: boolean) =>
+    present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
   const fixed = phis.filter((phi) => ir.intValue(from(phi, false)) !== undefined);
   const goesOn = ir.successors(latch)[0] === loop.header ? -1n : 0n;
   let played = new Ranges(ranges.flow, new Map());

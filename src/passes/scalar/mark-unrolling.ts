@@ -66,7 +66,8 @@ function countTurns(builder: ir.Builder, flow: Flow, { header, latches }: Loop, 
   const turn = builder.before(present(ir.instructions(header)[0])).phi(builder.context.i32, "turn");
   builder.atEnd(beyond, location).unreachable();
   const next = builder.atEnd(counting, location).binary("add", turn, 1n);
-  for (const from of flow.predecessors(header)) ir.addIncoming(turn, from === latch ? next : builder.i32(0), from === latch ? counting : from);
+  for (const from of flow.predecessors(header))
+    ir.addIncoming(turn, from === latch ? next : builder.i32(0), from === latch ? counting : from);
   return builder.branch(builder.icmp("ult", next, BigInt(turns)), header, beyond);
 }
 

@@ -3,8 +3,8 @@
  * tier ranks the blocks that suit the launch by their estimated cost, and offers the best few as candidates.
  */
 import type { Loop } from "../../analysis/flow.js";
-import { tripCount } from "../../analysis/trip-count.js";
 import type { Block, Subject } from "../../analysis/shapes.js";
+import { tripCount } from "../../analysis/trip-count.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { Body, KernelState } from "../kernel-state.js";
@@ -110,7 +110,9 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   const judge = (plan: Plan, plainCycles?: number) => {
     const shapes = shapesOf(state, subject, { ...main, ...plan }, plan.layout);
     const { cyclesPerItem, sharesColumns } = estimateCost(workload, shapes, plan.lockstep);
-    const cost = (plan.lockstep ? LOCKSTEP_GAIN : 1) * overallCost(state, plan, cyclesPerItem, EDGE_PENALTY * (plainCycles ?? cyclesPerItem));
+    const cost =
+      (plan.lockstep ? LOCKSTEP_GAIN : 1) *
+      overallCost(state, plan, cyclesPerItem, EDGE_PENALTY * (plainCycles ?? cyclesPerItem));
     return {
       ...plan,
       layout: { ...plan.layout, byColumns: plan.layout.byColumns || sharesColumns },
@@ -140,6 +142,9 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
     `${block.vectors * block.rows} ${block.rows > 1} ${layout.along} ${lockstep}`;
   const isNovel = (plan: Plan, index: number) => best.findIndex((each) => kind(each) === kind(plan)) === index;
   const chosen: Plan[] = [...new Set([...best.filter(isNovel), ...best])].slice(0, CANDIDATES);
-  const mayLose = plain.block.lanes > 1 && holdsSubGroups(state, scalar) && judge(scalar).cost < SCALAR_SPREAD * present(best[0]).cost;
+  const mayLose =
+    plain.block.lanes > 1 &&
+    holdsSubGroups(state, scalar) &&
+    judge(scalar).cost < SCALAR_SPREAD * present(best[0]).cost;
   return mayLose ? chosen.toSpliced(1, 0, scalar) : chosen;
 }

@@ -4,7 +4,13 @@ import * as ir from "../../llvm/index.js";
 export const DIVISIONS: readonly string[] = ["udiv", "urem", "sdiv", "srem"];
 
 /** `constant` is the divisor, if it is known. Gives nothing where LLVM's own code is as good. */
-export function divideVectors(builder: ir.Builder, code: ir.Opcode, a: ir.Value, b: ir.Value, constant: bigint | undefined): ir.Value | undefined {
+export function divideVectors(
+  builder: ir.Builder,
+  code: ir.Opcode,
+  a: ir.Value,
+  b: ir.Value,
+  constant: bigint | undefined,
+): ir.Value | undefined {
   const bits = ir.bitsOf(ir.scalarType(ir.typeOf(a)));
   const isSigned = code.startsWith("s");
   let quotient: ir.Value;
@@ -39,7 +45,8 @@ function byReciprocal(builder: ir.Builder, dividend: ir.Value, divisor: bigint):
 function highProduct(builder: ir.Builder, value: ir.Value, factor: bigint): ir.Value {
   const LOW = 0xffffffffn;
   const [low, high] = [(x: ir.Value) => builder.binary("and", x, LOW), (x: ir.Value) => builder.binary("lshr", x, 32n)];
-  const multiplyAdd = (x: ir.Value, by: bigint, plus: ir.Value) => builder.binary("add", builder.binary("mul", x, by), plus);
+  const multiplyAdd = (x: ir.Value, by: bigint, plus: ir.Value) =>
+    builder.binary("add", builder.binary("mul", x, by), plus);
   const first = multiplyAdd(high(value), factor & LOW, high(builder.binary("mul", low(value), factor & LOW)));
   const second = multiplyAdd(low(value), factor >> 32n, low(first));
   return builder.binary("add", multiplyAdd(high(value), factor >> 32n, high(first)), high(second));

@@ -7,7 +7,6 @@ import { DIVISIONS, divideVectors } from "./divide.js";
 import { isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
-
 /** Whether an instruction traps on operands that only an idle item would have. */
 export const mayTrap = (value: ir.Value): boolean =>
   DIVISIONS.includes(ir.opcode(value)) && (ir.intValue(ir.operand(value, 1)) ?? 0n) <= 0n;
@@ -87,8 +86,7 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   if (ir.isBinary(code)) return builder.binary(code, a, b);
   if (ir.isCast(code)) return builder.cast(code, a, type);
   switch (code) {
-    case "icmp":
-      {
+    case "icmp": {
       // Strided operands are compared as one scalar, which may be an idle item's and so below zero.
       const isSigned = lane !== undefined && widener.shapes.comparesAsOne(instruction);
       const predicate = ir.intPredicate(instruction);
@@ -133,4 +131,3 @@ function widenCall(widener: Widener, call: ir.Instruction, values: Operands): ir
     values,
   );
 }
-

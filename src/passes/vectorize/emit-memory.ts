@@ -163,7 +163,10 @@ export class MemoryEmitter {
     const sets = new Map<ir.Value | Access, Access[]>();
     for (const access of accesses) {
       const { site, running } = access;
-      const key = site.kind === "known" && (this.#ownedBytes(site.base) !== undefined || knownLanes(running)) ? site.base : access;
+      const key =
+        site.kind === "known" && (this.#ownedBytes(site.base) !== undefined || knownLanes(running))
+          ? site.base
+          : access;
       sets.set(key, [...(sets.get(key) ?? []), access]);
     }
     return [...sets.values()];
@@ -209,7 +212,10 @@ export class MemoryEmitter {
     const size = BigInt(this.#builder.module.sizeOf(type));
     const isAligned = [constant, ...terms.map(({ factor }) => factor * scale)].every((step) => step % size === 0n);
     if (kind === "store" || !start || !bytes || !isAligned) return false;
-    const values = members.flatMap(({ offset }) => lookUp(widener, { start, bytes }, this.sites.indexed(access.site, offset), widener.wideType(type)) ?? []);
+    const values = members.flatMap(
+      ({ offset }) =>
+        lookUp(widener, { start, bytes }, this.sites.indexed(access.site, offset), widener.wideType(type)) ?? [],
+    );
     if (values.length === 0) return false;
     widener.remark("shuffled", REASONS.table);
     access.values = values;

@@ -61,7 +61,8 @@ export interface Workload {
 
 /** How much code one vector comes to, in instructions. A division of 64 bits becomes many. */
 export function codeSize(needed: ReadonlySet<ir.Value>): number {
-  const isLong = (value: ir.Value) => DIVISIONS.includes(ir.opcode(value)) && ir.bitsOf(ir.scalarType(ir.typeOf(value))) > 32;
+  const isLong = (value: ir.Value) =>
+    DIVISIONS.includes(ir.opcode(value)) && ir.bitsOf(ir.scalarType(ir.typeOf(value))) > 32;
   return [...needed].reduce((total, value) => total + (isLong(value) ? 50 : 1), 0);
 }
 
@@ -182,7 +183,10 @@ class Model {
         ? byLane
         : byWindows + (lane === undefined ? 3 : 0);
     // Short runs in many rows use caches and prefetchers badly.
-    const streams = ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.global ? 0.7 * rowCount + (loop ? 0 : 3 * (rowCount - 1)) : 0;
+    const streams =
+      ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.global
+        ? 0.7 * rowCount + (loop ? 0 : 3 * (rowCount - 1))
+        : 0;
     return each * vectors * rowCount + streams;
   }
 

@@ -16,23 +16,48 @@ export interface Table {
 }
 
 /** Each element must lie at a multiple of its size from the table's start. */
-export function lookUp(widener: Widener, { start, bytes }: Table, { base, index, unit }: IndexedSite, type: ir.Type): ir.Value | undefined {
+export function lookUp(
+  widener: Widener,
+  { start, bytes }: Table,
+  { base, index, unit }: IndexedSite,
+  type: ir.Type,
+): ir.Value | undefined {
   const { builder, block, cpu } = widener;
   const { i1, i8, i32 } = builder.context;
   const size = builder.module.sizeOf(ir.elementType(type));
-  if (cpu.vectorBytes < REGISTER_BYTES || block.lanes * 4 !== REGISTER_BYTES || size > 4 || bytes > SMALL_TABLE_BYTES) return undefined;
+  if (cpu.vectorBytes < REGISTER_BYTES || block.lanes * 4 !== REGISTER_BYTES || size > 4 || bytes > SMALL_TABLE_BYTES)
+    return undefined;
   const words = widener.wideType(i32);
   const register = (number: number) => {
     const exists = Array.from({ length: REGISTER_BYTES }, (_, byte) => Number(number * REGISTER_BYTES + byte < bytes));
     if (!exists.includes(1)) return ir.zero(words);
     const pointer = builder.offset(start, BigInt(number * REGISTER_BYTES));
-    const loaded = loadVector(builder, ir.vectorType(i8, REGISTER_BYTES), pointer, widener.constants(i1, exists), ir.zero);
+    const loaded = loadVector(
+      builder,
+      ir.vectorType(i8, REGISTER_BYTES),
+      pointer,
+      widener.constants(i1, exists),
+      ir.zero,
+    );
     return builder.cast("bitcast", loaded, words);
   };
   const distance = builder.binary("sub", builder.cast("ptrtoint", base, i32), builder.cast("ptrtoint", start, i32));
-  const offset = builder.binary("add", builder.binary("mul", builder.cast("trunc", builder.freeze(index), words), unit), builder.splat(distance, block.lanes));
-  const pick = (first: number) => builder.intrinsic("x86.avx512.vpermi2var.d.512", [register(first), builder.binary("lshr", offset, 2n), register(first + 1)], []);
-  const word = bytes > 2 * REGISTER_BYTES ? builder.select(builder.icmp("ult", offset, BigInt(2 * REGISTER_BYTES)), pick(0), pick(2)) : pick(0);
-  const bits = size === 4 ? word : builder.binary("lshr", word, builder.binary("shl", builder.binary("and", offset, 3n), 3n));
+  const offset = builder.binary(
+    "add",
+    builder.binary("mul", builder.cast("trunc", builder.freeze(index), words), unit),
+    builder.splat(distance, block.lanes),
+  );
+  const pick = (first: number) =>
+    builder.intrinsic(
+      "x86.avx512.vpermi2var.d.512",
+      [register(first), builder.binary("lshr", offset, 2n), register(first + 1)],
+      [],
+    );
+  const word =
+    bytes > 2 * REGISTER_BYTES
+      ? builder.select(builder.icmp("ult", offset, BigInt(2 * REGISTER_BYTES)), pick(0), pick(2))
+      : pick(0);
+  const bits =
+    size === 4 ? word : builder.binary("lshr", word, builder.binary("shl", builder.binary("and", offset, 3n), 3n));
   return builder.cast("bitcast", builder.cast("trunc", bits, widener.wideType(builder.context.int(8 * size))), type);
 }

@@ -10,8 +10,8 @@ import type { Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { constantStep } from "../../analysis/ranges.js";
-import { tripCount } from "../../analysis/trip-count.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
+import { tripCount } from "../../analysis/trip-count.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
@@ -24,9 +24,7 @@ const UNEVEN_TURNS = 4;
 export function markRowWalks(state: KernelState): void {
   const { builder, module, cpu } = state;
   const shapes = plainShapes(state, present(state.bodies[0]));
-  const {
-    ranges, scope,
-  } = shapes.subject;
+  const { ranges, scope } = shapes.subject;
   for (const each of scope.all()) {
     const { loop } = each;
     if (!loop || each.inner.size > 0) continue;

@@ -45,7 +45,12 @@ function vectorizeBody(state: KernelState, body: Body): void {
   builder.atEnd(ir.appendBlock(wide));
 
   const widener = new Widener(builder, shapes, state.cpu);
-  const sizes = new Map<ir.Value, number>(state.module.globals().filter(ir.isReadOnly).map((table) => [table, state.module.sizeOf(ir.valueType(table))]));
+  const sizes = new Map<ir.Value, number>(
+    state.module
+      .globals()
+      .filter(ir.isReadOnly)
+      .map((table) => [table, state.module.sizeOf(ir.valueType(table))]),
+  );
   for (const [index, input] of inputs.entries()) {
     const parameter = present(ir.parameters(wide)[index]);
     const first = knownFirstId(state, body, input);

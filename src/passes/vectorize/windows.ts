@@ -19,7 +19,13 @@ export interface Strand {
   running: ir.Value;
 }
 
-export function loadVector(builder: ir.Builder, type: ir.Type, pointer: ir.Value, running: ir.Value, idle = ir.poison): ir.Value {
+export function loadVector(
+  builder: ir.Builder,
+  type: ir.Type,
+  pointer: ir.Value,
+  running: ir.Value,
+  idle = ir.poison,
+): ir.Value {
   if (isFull(running)) return builder.load(type, pointer, 1);
   return builder.intrinsic("masked.load", [pointer, running, idle(type)], [type, ir.typeOf(pointer)]);
 }

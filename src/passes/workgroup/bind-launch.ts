@@ -7,8 +7,8 @@
  * It needs everything inlined into the kernel.
  */
 import * as ir from "../../llvm/index.js";
-import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import {
   BARRIER,
@@ -20,7 +20,6 @@ import {
   roundUp,
 } from "../kernel-state.js";
 import { addBodyFunction, hasEvenGroups, inputRanges } from "./bodies.js";
-
 
 export function bindLaunch(state: KernelState): void {
   const { module, builder, kernel, request } = state;
@@ -71,7 +70,13 @@ function argumentInputs({ kernel, request: { facts, kernel: signature } }: Kerne
   return signature.parameters.map((parameter, index) => {
     const type = ir.typeOf(present(ir.parameters(kernel)[index]));
     const noalias = ir.isPointer(type) && (parameter.kind !== "buffer" || facts.disjoint === true);
-    return { kind: "argument", parameter, type, noalias, bytes: facts.localBytes?.[index] ?? facts.tableBytes?.[index] };
+    return {
+      kind: "argument",
+      parameter,
+      type,
+      noalias,
+      bytes: facts.localBytes?.[index] ?? facts.tableBytes?.[index],
+    };
   });
 }
 

@@ -11,14 +11,15 @@ import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { hasPlainForm, updated } from "../atomic-operations.js";
 import type { KernelState } from "../kernel-state.js";
 
-
 export function unlockLocalAtomics({ builder, bodies }: KernelState): void {
   for (const atomic of bodies.flatMap(({ func }) => ir.allInstructions(func))) {
     const code = ir.opcode(atomic);
     if (code !== "atomicrmw" && code !== "cmpxchg") continue;
     const [pointer, value] = [ir.operand(atomic, 0), ir.operand(atomic, 1)];
     const operation = code === "atomicrmw" ? ir.atomicOperation(atomic) : undefined;
-    const isLocal = [pointer, rootOf(pointer)].some((each) => ir.addressSpace(ir.typeOf(each)) === ADDRESS_SPACES.local);
+    const isLocal = [pointer, rootOf(pointer)].some(
+      (each) => ir.addressSpace(ir.typeOf(each)) === ADDRESS_SPACES.local,
+    );
     if (!isLocal || (operation && !hasPlainForm(operation))) continue;
     const old = builder.before(atomic).load(ir.typeOf(value), pointer);
     if (operation) {
