@@ -9,6 +9,7 @@ export interface Loop {
   /** The blocks that branch back to the header. */
   latches: ir.Block[];
   parent: Loop | undefined;
+  children: Loop[];
 }
 
 /** The nodes that `start` reaches, each before its successors except along back edges. */
@@ -96,6 +97,11 @@ export class Flow {
     return this.#innermost.get(block);
   }
 
+  /** The loops directly inside one, or the outermost. */
+  loopsIn(parent: Loop | undefined): Loop[] {
+    return parent?.children ?? this.loops.filter((loop) => !loop.parent);
+  }
+
   /** The blocks outside a loop to which it branches. */
   exits(loop: Loop): ir.Block[] {
     return [...new Set([...loop.blocks].flatMap(ir.successors))].filter((block) => !loop.blocks.has(block));
@@ -114,7 +120,8 @@ export class Flow {
     const members = new Set([header, ...latches]);
     for (const block of members) if (block !== header) for (const from of this.predecessors(block)) members.add(from);
     const blocks = new Set([...members].sort((left, right) => this.position(left) - this.position(right)));
-    const loop = { header, blocks, latches, parent: this.loopOf(header) };
+    const loop: Loop = { header, blocks, latches, parent: this.loopOf(header), children: [] };
+    loop.parent?.children.push(loop);
     for (const block of blocks) this.#innermost.set(block, loop);
     this.loops.push(loop);
   }

@@ -31,7 +31,7 @@ export class Scope {
     const exits = loop ? flow.exits(loop) : [];
     assert(exits.length <= 1 && (loop?.latches.length ?? 1) === 1, "a loop has one latch and one exit");
     this.exit = exits[0];
-    for (const child of flow.loops) if (child.parent === loop) this.inner.set(child.header, new Scope(flow, child));
+    for (const child of flow.loopsIn(loop)) this.inner.set(child.header, new Scope(flow, child));
 
     const start = loop?.header ?? ir.entryBlock(flow.func);
     const topological = reversePostOrder<Node>(start, (node) => this.#link(node)).filter(

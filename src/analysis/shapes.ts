@@ -76,10 +76,13 @@ export function isPerItem(value: ir.Instruction): boolean {
 }
 
 export class Shapes {
+  /** Whether some shape holds only because the block is small, and might not in a larger one. */
+  needsSmallBlock = false;
   /** The nodes whose phis choose item by item. */
   readonly #joins = new Map<ir.Block, Shape>();
   readonly #divergentLoops = new Set<Scope>();
   readonly #branches = new Map<ir.Block, Shape>();
+  #rowsDiverge = false;
   readonly #shapes: Map<ir.Value, Shape>;
 
   /** Parameters that are not `given` are uniform. */
@@ -89,23 +92,7 @@ export class Shapes {
     given: ReadonlyMap<ir.Value, Shape>,
   ) {
     this.#shapes = new Map(given);
-    const code = subject.ranges.flow.blocks
-      .flatMap(ir.instructions)
-      .filter((value) => ir.typeKind(ir.typeOf(value)) !== "void");
-    const loops = subject.ranges.flow.loops.length > 0;
-    // A second round is needed only if a value was used before its shape was final: by a phi, or through a join.
-    for (let changed = true; changed; ) {
-      changed = false;
-      for (const value of code) {
-        const [before, now] = [this.#shapes.get(value), this.#compute(value)];
-        const after = before ? meet(before, now) : now;
-        changed ||= before
-          ? before.lane !== after.lane || before.row !== after.row || before.multiple !== after.multiple
-          : loops;
-        this.#shapes.set(value, after);
-      }
-      for (const scope of subject.scope.all()) changed = this.#findDivergence(scope) || changed;
-    }
+    this.#visit(subject.scope);
   }
 
   of(value: ir.Value): Shape {
@@ -135,7 +122,7 @@ export class Shapes {
 
   /** If not, all rows always have the same mask. */
   get rowsDiverge(): boolean {
-    return [...this.#branches.values()].some(({ row }) => row !== 0n);
+    return this.#rowsDiverge;
   }
 
   /** Whether a comparison is of two integers that move together along a row, as `x + i <= x + 3` is. */
@@ -225,8 +212,12 @@ export class Shapes {
           multiple:
             general.lane === undefined ? 1n : powerOfTwoIn(inputs.reduce((all, input) => all * input.multiple, 1n)),
         };
-      default:
-        return this.#withinOneStep(value, general) ?? general;
+      default: {
+        const stepped = isUniform(general) ? undefined : this.#withinOneStep(value, general);
+        this.needsSmallBlock ||=
+          stepped !== undefined && (stepped.lane !== general.lane || stepped.row !== general.row);
+        return stepped ?? general;
+      }
     }
   }
 
@@ -299,24 +290,48 @@ export class Shapes {
     return undefined;
   }
 
-  #findDivergence(scope: Scope): boolean {
-    let changed = false;
-    for (const node of scope.order) {
-      if (typeof node === "string" || scope.inner.has(node)) continue;
-      const condition = ir.branchCondition(ir.terminator(node));
-      const choice = condition ? this.of(condition) : UNIFORM;
-      const chooser = shape(undefined, choice.row);
-      if (isUniform(choice) || (this.#branches.has(node) && this.#branches.get(node)?.row === chooser.row)) continue;
-      changed = true;
-      this.#branches.set(node, chooser);
-      const joins: (Node | undefined)[] = scope.joins(node);
-      if (scope.loop && scope.postDominator(node) === undefined) {
-        this.#divergentLoops.add(scope);
-        joins.push(scope.exit);
+  /** In a scope's order all that a value depends on comes before it, except what a loop's header takes from its latch. */
+  #visit(scope: Scope): void {
+    do {
+      for (const node of scope.order) {
+        const inner = scope.inner.get(node);
+        if (inner) this.#visit(inner);
+        else if (typeof node !== "string") {
+          for (const value of ir.instructions(node)) if (ir.typeKind(ir.typeOf(value)) !== "void") this.#update(value);
+          this.#findDivergence(scope, node);
+        }
       }
-      for (const join of joins)
-        if (typeof join === "number") this.#joins.set(join, meet(this.#joins.get(join) ?? chooser, chooser));
+    } while (
+      scope.loop &&
+      ir
+        .phis(scope.loop.header)
+        .map((phi) => this.#update(phi))
+        .includes(true)
+    );
+  }
+
+  /** Returns whether the shape changed. It only ever becomes more general. */
+  #update(value: ir.Instruction): boolean {
+    const [before, now] = [this.#shapes.get(value), this.#compute(value)];
+    const after = before ? meet(before, now) : now;
+    this.#shapes.set(value, after);
+    return before?.lane !== after.lane || before?.row !== after.row || before?.multiple !== after.multiple;
+  }
+
+  #findDivergence(scope: Scope, block: ir.Block): void {
+    const condition = ir.branchCondition(ir.terminator(block));
+    const choice = condition ? this.of(condition) : UNIFORM;
+    const chooser = shape(undefined, choice.row);
+    if (isUniform(choice) || (this.#branches.has(block) && this.#branches.get(block)?.row === chooser.row)) return;
+    this.#branches.set(block, chooser);
+    this.#rowsDiverge ||= chooser.row !== 0n;
+    const joins: (Node | undefined)[] = scope.joins(block);
+    if (scope.loop && scope.postDominator(block) === undefined) {
+      this.#divergentLoops.add(scope);
+      joins.push(scope.exit);
     }
-    return changed;
+    for (const join of joins) {
+      if (typeof join === "number") this.#joins.set(join, meet(this.#joins.get(join) ?? chooser, chooser));
+    }
   }
 }

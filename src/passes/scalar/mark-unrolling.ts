@@ -30,8 +30,7 @@ export function markUnrolling({ module, builder, bodies, request }: KernelState)
     const chosen = new Map<Loop, number>();
     for (const loop of flow.loops.toReversed()) {
       const code = [...loop.blocks].flatMap(ir.instructions);
-      const inner = flow.loops.filter(({ parent }) => parent === loop);
-      const size = inner.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
+      const size = loop.children.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
       const count = tripCount(ranges, loop);
       const turns = count && (count.isFixed || count.turns <= BOUNDED_TURNS) ? count.turns : Number.POSITIVE_INFINITY;
       const isMain = index === 0 && request.tier === "tuned";

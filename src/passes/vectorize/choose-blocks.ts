@@ -9,7 +9,7 @@ import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { Body, KernelState } from "../kernel-state.js";
 import { refuse } from "../prelink/refuse.js";
-import { codeSize, estimateCost } from "./estimate-cost.js";
+import { CostModel, codeSize } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
 import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
@@ -107,9 +107,20 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   };
   const turns = new Map(flow.loops.map((loop) => [loop, likelyTurns(loop)]));
   const workload = { module: state.module, cpu: state.cpu, needed, turns };
+  const models = new Map<string, CostModel>();
+  const modelFor = (plan: Plan) => {
+    const { block, layout, lockstep } = plan;
+    const key = `${block.lanes} ${layout.along} ${block.rows > 1 && layout.across} ${lockstep}`;
+    const known = models.get(key);
+    if (known) return known;
+    const shapes = shapesOf(state, subject, { ...main, ...plan }, layout);
+    const model = new CostModel(workload, shapes, lockstep);
+    if (!shapes.needsSmallBlock) models.set(key, model);
+    return model;
+  };
   const judge = (plan: Plan, plainCycles?: number) => {
-    const shapes = shapesOf(state, subject, { ...main, ...plan }, plan.layout);
-    const { cyclesPerItem, sharesColumns } = estimateCost(workload, shapes, plan.lockstep);
+    const model = modelFor(plan);
+    const [cyclesPerItem, { sharesColumns }] = [model.cyclesPerItem(plan.block), model];
     const cost =
       (plan.lockstep ? LOCKSTEP_GAIN : 1) *
       overallCost(state, plan, cyclesPerItem, EDGE_PENALTY * (plainCycles ?? cyclesPerItem));

@@ -50,8 +50,10 @@ export class ControlEmitter {
       ]),
     );
     const below = new Map<Node | undefined, Node[]>();
-    for (const node of scope.order)
-      below.set(scope.dominator(node), [...(below.get(scope.dominator(node)) ?? []), node]);
+    for (const node of scope.order) {
+      below.set(node, []);
+      below.get(scope.dominator(node))?.push(node);
+    }
 
     /** Hands the items that take an edge, and their phis' values, to its target. */
     const follow = (from: ir.Block, to: Node, mask: Mask) => {

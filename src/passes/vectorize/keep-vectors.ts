@@ -16,7 +16,8 @@ export function keepVectors(state: KernelState): void {
   const flow = new Flow(present(state.bodies[0]).func);
   let [wide, all] = [0, 0];
   for (const block of flow.blocks) {
-    const weight = LOOP_WEIGHT ** flow.loops.filter(({ blocks }) => blocks.has(block)).length;
+    let weight = 1;
+    for (let loop = flow.loopOf(block); loop; loop = loop.parent) weight *= LOOP_WEIGHT;
     for (const instruction of ir.instructions(block)) {
       if (!ir.isBinary(ir.opcode(instruction)) && !ir.intrinsicName(instruction)) continue;
       const type = ir.typeOf(instruction);

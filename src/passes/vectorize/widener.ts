@@ -18,10 +18,6 @@ export interface Part {
   vector: number;
 }
 
-/** How many parts a value of some shape is held in. */
-export const partCount = ({ lane, row }: Shape, { vectors, rows }: Block): number =>
-  (lane === undefined ? vectors : 1) * (row === undefined ? rows : 1);
-
 /** Several times quicker than `Array.from`, and a large block makes very many of these. */
 function counted<T>(count: number, make: (index: number) => T): T[] {
   const items: T[] = [];
@@ -47,7 +43,7 @@ export class Widener {
   /** The parts that a value of some shape is held in, in order. */
   parts(shape: Shape): Part[] {
     const perRow = shape.lane === undefined ? this.block.vectors : 1;
-    return counted(partCount(shape, this.block), (index) => ({
+    return counted(perRow * (shape.row === undefined ? this.block.rows : 1), (index) => ({
       row: Math.floor(index / perRow),
       vector: index % perRow,
     }));
