@@ -155,6 +155,7 @@ test("sampled edits change the lines that the map says, and blaming everything w
     7,
   );
   const verdict = judge(edits, blameBy(map));
+  assert.equal(verdict.edits, 12);
   assert.ok(passes([verdict]), describeVerdict(verdict));
   assert.ok(!passes([judge(edits, () => true)]));
   assert.ok(!passes([judge(edits, () => false)]));
@@ -200,13 +201,14 @@ const MISTAKES = [
   [[...SOUND, "--why", "no such text"], /no generated line contains "no such text"/],
   [[...SOUND, "--what", "AreaOp"], /no record or class AreaOp; did you mean Shapes_AreaOp/],
   [[...SOUND, "--what", "Shapes_AreaOp.colour"], /has no field colour; its fields are opDialect/],
+  [["empty.td", "--html"], /empty.td defines nothing/],
   [["-gen-op-decls", "--html", "broken.td"], /--html needs a name that ends in .html/],
 ];
 
 for (const [words, message] of MISTAKES) {
   test(`a mistake: ${message.source.slice(0, 40)}`, () => {
     const { status, stderr } = glasscl(["tblgen", ...words], {
-      cwd: scratchFolder({ "broken.td": "def A;\ndef B : Absent;\n" }),
+      cwd: scratchFolder({ "empty.td": "", "broken.td": "def A;\ndef B : Absent;\n" }),
     });
     assert.match(stderr, message);
     assert.equal(status, 2);

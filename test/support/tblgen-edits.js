@@ -53,7 +53,7 @@ export function blameBy({ lines, records, causes }) {
   };
 }
 
-/** Samples `count` edits that the generator accepts and that change its output, on a copy of one of MLIR's files. */
+/** Samples up to `count` edits that the generator accepts and that change its output, on a copy of one of MLIR's files. */
 export function sampleEdits({ file, words, count }, seed) {
   const source = readFileSync(join(INCLUDE, "mlir", file), "utf8");
   const folder = scratchFolder({ [`mlir/${file}`]: source });
@@ -72,8 +72,7 @@ export function sampleEdits({ file, words, count }, seed) {
     })),
   );
   const edits = [];
-  for (let state = seed; edits.length < count; ) {
-    assert.ok(candidates.length > 0, `${file} has only ${edits.length} edits that change the output`);
+  for (let state = seed; edits.length < count && candidates.length > 0; ) {
     state = (state * 48271) % 2147483647;
     const [{ line, edited }] = candidates.splice(state % candidates.length, 1);
     writeFileSync(path, lines.with(line - 1, edited).join("\n"));

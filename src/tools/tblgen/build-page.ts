@@ -14,7 +14,10 @@ const badgeOf = (evidence: Evidence = "inferred") =>
 
 /** The trace may cover only some of `lines`. */
 export function buildPage(trace: Trace, lines: string[], sources: SourceFile[], outputName: string): Page {
-  const mainFile = present(sources.find(({ includedAt }) => !includedAt) ?? sources[0], "a source file");
+  const mainFile = present(
+    sources.find(({ includedAt }) => !includedAt),
+    "the main file",
+  );
   const tones: Listing["tones"] = lines.map(() => "muted");
   const listings: Listing[] = [{ title: outputName, language: "cpp", lines, tones }];
 

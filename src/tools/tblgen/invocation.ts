@@ -144,6 +144,7 @@ export async function runOrFail(invocation: Invocation): Promise<Outcome> {
   const missing = /could not find include file '(.+)'/i.exec(outcome.diagnostics)?.[1];
   const notes = missing ? adviseOnInclude(invocation, missing) : [];
   if (outcome.status === null) notes.push(`${invocation.tool} crashed; --debug runs it under a debugger`);
-  const diagnostics = outcome.diagnostics.trimEnd() || `${invocation.tool} failed, and did not say why`;
+  const diagnostics =
+    outcome.diagnostics.trimEnd().replace(/^error: /, "") || `${invocation.tool} failed, and did not say why`;
   throw new CompileError([diagnostics, ...notes.map((note) => `note: ${note}`)].join("\n"));
 }

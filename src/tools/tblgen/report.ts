@@ -52,5 +52,5 @@ export function reportWhat(trace: Trace, subject: string): string {
     return position > 0 && trace.lines[position - 1]?.line !== line - 1 ? ["", row] : [row];
   });
   const total = `${count(trace.lines.length, "line")} of ${trace.generatedLines.toLocaleString("en")}`;
-  return `${rows.join("\n")}\n\n${total} from ${subject}. Those marked ? are inferred; the rest were confirmed by experiment.`;
+  return `${rows.join("\n")}\n\n${total} from ${subject}. Each is confirmed by experiment, unless it is marked ?.`;
 }

@@ -2,7 +2,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { InputError, present } from "../../support/errors.js";
-import { chooseRecords, findCauses } from "./experiments/find-causes.js";
+import { chooseRecords, findCauses, makeTableFinder } from "./experiments/find-causes.js";
 import { findOwners } from "./experiments/find-owners.js";
 import type { Finding } from "./experiments/finding.js";
 import { Laboratory, splitLines } from "./experiments/laboratory.js";
@@ -66,6 +66,7 @@ export class Tracer implements Disposable {
     }
     const timeout = Math.ceil((performance.now() - started) * PATIENCE.factor + PATIENCE.milliseconds);
     const program = new Program(parseStatements(readTokens(parsed)), parseRecords(dump.value.output.toString()));
+    if (program.statements.length === 0) throw new InputError(`${input} defines nothing, so there is nothing to trace`);
     return new Tracer(invocation, generated.value.output, program, timeout, onProgress);
   }
 
@@ -73,9 +74,11 @@ export class Tracer implements Disposable {
     this.laboratory[Symbol.dispose]();
   }
 
-  /** The files that hold statements. */
+  /** The files that hold statements, and those that include them. */
   get sources(): SourceFile[] {
-    return [...new Set(this.program.statements.map(({ tokens }) => firstOf(tokens).file))];
+    const files = new Set(this.program.statements.map(({ tokens }) => firstOf(tokens).file));
+    for (const { includedAt } of files) if (includedAt) files.add(includedAt.file);
+    return [...files];
   }
 
   /** `line` counts from 1. */
@@ -123,6 +126,12 @@ export class Tracer implements Disposable {
       for (const [line, record] of chooseRecords(candidates, own, this.lines)) records.set(line, record);
     }
 
+    const findTable = makeTableFinder(program);
+    for (const [line, { needsRecords }] of owners) {
+      const table = needsRecords && findTable(present(this.lines[line]));
+      if (table) records.set(line, table);
+    }
+
     const linesByRecord = groupBy(records.keys(), (line) => present(records.get(line)));
     const isInMainFile = ({ statement }: TracedRecord) => !firstOf(statement.tokens).file.includedAt;
     const examined = [...linesByRecord].filter(
@@ -139,8 +148,10 @@ export class Tracer implements Disposable {
       const line = { line: index + 1, text: present(this.lines[index]) };
       const owner = owners.get(index);
       if (!owner) return { ...line, kind: "untraced" };
-      const { statement, isShared } = owner;
-      if (!statement) return { ...line, kind: "fixed", evidence: "confirmed", causes: [] };
+      const { isShared, needsRecords } = owner;
+      const isFromTable = findings.get(index)?.some(({ effect }) => effect === "changes" || effect === "copied");
+      const statement = owner.statement ?? (isFromTable ? records.get(index)?.statement : undefined);
+      if (!statement) return { ...line, kind: "fixed", evidence: needsRecords ? "inferred" : "confirmed", causes: [] };
       const record = tables.indexOfRecord(statement, records.get(index));
       const evidence = program.recordsOf(statement).length === 1 ? "confirmed" : "inferred";
       const causes = findings.get(index)?.map(({ cause, effect }) => tables.indexOfCause(record, cause, effect));

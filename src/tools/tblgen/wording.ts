@@ -15,8 +15,10 @@ export function describeOrigin(
   { records, causes: allCauses }: Trace,
 ): string {
   const name = records[record ?? -1]?.name;
-  if (kind === "fixed")
-    return "Fixed text of the generator: it is printed even for the least input that the generator accepts.";
+  if (kind === "fixed") {
+    const input = evidence === "confirmed" ? "an input without records" : "the least input that the generator accepts";
+    return `Fixed text of the generator (${evidence}: it is printed even for ${input}).`;
+  }
   if (kind === "untraced")
     return "Not traced: no experiment tied it to one record. In the map of a large input, --why tries harder.";
   const isFixed = causes?.length === 0;

@@ -34,6 +34,21 @@ export function chooseRecords(records: TracedRecord[], lines: number[], output: 
   return chosen;
 }
 
+/** Some generators read a table from one def, as in `def ArgKind { int AnyFloat = 2; }`, and cannot run without it. */
+export function makeTableFinder(program: Program): (line: string) => TracedRecord | undefined {
+  const entries = [...program.records.values()].flatMap((record) =>
+    present(record.path.at(-1)).body.flatMap(({ kind, name }) =>
+      kind === "field" ? [[name.text, record] as const] : [],
+    ),
+  );
+  const tables = new Map(entries);
+  return (line) =>
+    line
+      .match(/[A-Za-z\d]+/g)
+      ?.map((word) => tables.get(word))
+      .find(Boolean);
+}
+
 /** Leaves out what follows the statement, and the other records of its kind. Runs are then several times quicker. */
 function isolate(laboratory: Laboratory, program: Program, { statement, classes }: TracedRecord) {
   const earlier = program.statements.slice(0, statement.index);

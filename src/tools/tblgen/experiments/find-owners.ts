@@ -16,6 +16,8 @@ export interface Ownership {
   statement?: Statement;
   /** The line stays when the statement goes, because later ones need it too. */
   isShared: boolean;
+  /** For a line without a statement: the generator rejects an input without records, so those it insists on may matter. */
+  needsRecords?: boolean;
 }
 
 interface Cut {
@@ -53,7 +55,7 @@ export async function findOwners(
     for (const line of own) {
       const isShared = without !== undefined && without.find(line) !== NONE;
       if (before.variant || (without && !isShared)) owners.set(line, { statement, isShared });
-      else if (isPartial || !statement) owners.set(line, { isShared: false });
+      else if (isPartial || !statement) owners.set(line, { isShared: false, needsRecords: statement !== undefined });
       else undecided.push(line);
     }
   }

@@ -209,6 +209,7 @@ export async function varyFields(
   return findings;
 }
 
+/** Whether the value is the one that a class declares the field with. */
 function isDefault([root, ...others]: Inflow[]): boolean {
-  return others.length === 0 && root?.hop.description.startsWith("field") === true;
+  return others.length === 0 && root?.descent.length !== 0 && root?.hop.description.startsWith("field") === true;
 }
