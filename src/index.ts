@@ -5,6 +5,7 @@ export type { ChannelOrder, ChannelType, Sampler } from "./opencl/image.js";
 export type { DataType, KernelSignature, Parameter } from "./opencl/signature.js";
 export type { Argument, Arguments, LocalSize } from "./runtime/arguments.js";
 export { type JitObject, onObject } from "./runtime/cpu/observers.js";
+export { keepOnDevice, type Resident } from "./runtime/cuda/mirror.js";
 export type { RunOptions, RunReport } from "./runtime/device-kernel.js";
 export type { Range } from "./runtime/geometry.js";
 export type { Image } from "./runtime/images.js";

@@ -6,6 +6,7 @@ import { isDebugged } from "../passes/scalar/pin-variables.js";
 import { entryName } from "../passes/workgroup/build-entry.js";
 import { blockExtent, gridOrigin } from "../passes/workgroup/tiling.js";
 import { present } from "../support/errors.js";
+import { compilePtx } from "./compile-ptx.js";
 import { findCpu } from "./cpu-target.js";
 import { KERNEL_PASSES } from "./kernel-passes.js";
 import { type RunnerSettings, runPipeline } from "./pipeline.js";
@@ -15,6 +16,7 @@ export function compileKernel(
   request: KernelRequest,
   { plugins = [], ...settings }: Pick<RunnerSettings, "afterPass"> & { plugins?: readonly Plugin[] } = {},
 ): KernelArtifact {
+  if (request.gpu) return compilePtx(request, { plugins, ...settings });
   const { name } = request.kernel;
   const target = findCpu(request.cpu);
   const level = request.tier === "tuned" ? 2 : isDebugged(request) ? 0 : 1;

@@ -7,6 +7,8 @@
 import * as ir from "../llvm/index.js";
 import type { ProgramArtifact, ProgramRequest, ProgramTables } from "../opencl/artifact.js";
 import { hasBuildOption } from "../opencl/build-options.js";
+import { checkGpuKernels } from "../passes/nvptx/check-kernels.js";
+import { respellForNvptx } from "../passes/nvptx/respell.js";
 import type { Pass } from "../passes/pass.js";
 import { checkProgram } from "../passes/prelink/check-program.js";
 import { dropTargetAttributes, findKernels, internalise } from "../passes/prelink/find-kernels.js";
@@ -24,6 +26,7 @@ import { openBuiltinLibrary } from "./frontend/builtin-library.js";
 import { parseProgram } from "./frontend/clang.js";
 import { CPU_HOOKS } from "./frontend/cpu-hooks.js";
 import { linkUnits } from "./frontend/link-units.js";
+import { NVPTX_HOOKS } from "./frontend/nvptx-hooks.js";
 import { type RunnerSettings, runPipeline } from "./pipeline.js";
 import type { Plugin } from "./plugins.js";
 
@@ -53,7 +56,8 @@ const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   { name: "drop-target-attributes", run: ({ module }) => dropTargetAttributes(module) },
   {
     name: "keep-line-tables",
-    llvm: ({ request }) => `globaldce${hasBuildOption(request.options, "-g") ? "" : ",strip-nonlinetable-debuginfo"}`,
+    llvm: ({ request }) =>
+      `globaldce${hasBuildOption(request.options, "-g") && !request.target ? "" : ",strip-nonlinetable-debuginfo"}`,
   },
   ...plugins.flatMap(({ beforeLink = [] }) => beforeLink),
   lowerAtomics,
@@ -70,7 +74,8 @@ const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   { name: "pack-variables", run: packVariables },
   { name: "check-program", run: checkProgram },
   { name: "survey-kernels", run: surveyKernels },
-  { name: "target-host", run: targetHost },
+  { name: "target-host", when: ({ request }) => !request.target, run: targetHost },
+  { name: "check-gpu-kernels", when: ({ request }) => request.target === "nvptx64", run: checkGpuKernels },
 ];
 
 export function compileProgram(
@@ -88,10 +93,11 @@ export function compileProgram(
   using module = linkUnits(context, units);
   settings.afterPass?.("clang", module, performance.now() - start);
   using builder = new ir.Builder(module);
-  const hooks = { ...CPU_HOOKS };
+  const hooks = { ...(request.target ? NVPTX_HOOKS : CPU_HOOKS) };
   for (const plugin of plugins) Object.assign(hooks, plugin.hooks?.({ ...hooks }));
   const state: ProgramState = { module, builder, request, hooks, kernels: new Map(), tables };
   runPipeline(programPasses(plugins), state, { ...settings, subject: request.file });
   const kernels = [...state.kernels.values()].filter((kernel) => !tables.blocks.includes(kernel));
-  return { ...tables, bitcode: module.toBitcode(), kernels, log, headers };
+  const bitcode = request.target ? respellForNvptx(module) : module.toBitcode();
+  return { ...tables, bitcode, kernels, log, headers };
 }

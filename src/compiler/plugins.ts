@@ -2,7 +2,7 @@
 import { register } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { KernelState } from "../passes/kernel-state.js";
+import type { OneKernel } from "../passes/kernel-state.js";
 import type { Pass, PassState } from "../passes/pass.js";
 import type { TargetHooks } from "../passes/prelink/hooks.js";
 import type { ProgramState } from "../passes/prelink/state.js";
@@ -18,7 +18,7 @@ export interface Plugin {
   /** On the program with its built-ins, before it is checked. */
   afterLink?: Pass<ProgramState>[];
   /** On the program at the start of compiling one of its kernels, `state.kernel`. */
-  beforeInline?: Pass<KernelState>[];
+  beforeInline?: Pass<OneKernel>[];
   /** On one kernel's optimised code. */
   beforeCodegen?: Pass[];
 }

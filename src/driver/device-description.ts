@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { hostCpu } from "../llvm/machine.js";
+import { GPU_LIMITS } from "../opencl/ptx.js";
+import type { Gpu } from "../runtime/cuda/driver.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
 import { libc, SYSTEM } from "../support/libc.js";
-import type { ResolvedOptions } from "../support/options.js";
+import type { DeviceName, ResolvedOptions } from "../support/options.js";
 
 export const DEVICE_TYPES = { default: 1, cpu: 2, gpu: 4, accelerator: 8, custom: 16 };
 
@@ -27,11 +29,13 @@ export function describeDevice(options: ResolvedOptions) {
   const globalBytes = options.deviceMemory ?? Math.floor((memory * 3) / 4 / 2 ** 20) * 2 ** 20;
   const { version }: { version: string } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8"));
   return {
+    kind: "cpu" as DeviceName,
     version,
     type: DEVICE_TYPES[options.deviceType],
     name: options.deviceName ?? `${processor?.model.trim() ?? "CPU"} (${options.cpu ?? cpu})`,
     vendor: options.deviceVendor,
     vendorId: VENDOR_IDS.find(([pattern]) => pattern.test(options.deviceVendor))?.[1] ?? 0,
+    computeUnits: options.threads,
     megahertz: processor?.speed ?? 0,
     hasFma: has("fma"),
     vectorBytes: has("avx512f") ? 64 : has("avx2") ? 32 : 16,
@@ -40,5 +44,26 @@ export function describeDevice(options: ResolvedOptions) {
     mostAllocationBytes: Math.min(options.deviceAllocation ?? Math.max(globalBytes / 4, 2 ** 30), globalBytes),
     localBytes: options.deviceLocalMemory,
     mostGroupItems: options.deviceGroupSize,
+  };
+}
+
+/** The options that describe a device are for the CPU, which may stand in for any other. */
+export function describeGpu(gpu: Gpu, cpu: DeviceDescription): DeviceDescription {
+  // Each buffer has room in the host's memory too.
+  const globalBytes = Math.min(gpu.memoryBytes, cpu.globalBytes);
+  return {
+    ...cpu,
+    kind: "cuda",
+    type: DEVICE_TYPES.gpu,
+    name: gpu.name,
+    computeUnits: gpu.attribute("MULTIPROCESSOR_COUNT"),
+    megahertz: Math.round(gpu.attribute("CLOCK_RATE") / 1000),
+    hasFma: true,
+    vectorBytes: 4,
+    cacheBytes: gpu.attribute("L2_CACHE_SIZE"),
+    globalBytes,
+    mostAllocationBytes: Math.min(cpu.mostAllocationBytes, globalBytes),
+    localBytes: GPU_LIMITS.declaredLocalBytes,
+    mostGroupItems: GPU_LIMITS.groupItems,
   };
 }

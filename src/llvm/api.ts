@@ -113,6 +113,8 @@ export const api = bind({
   GetFirstFunction: ["Value?", "Module"],
   GetNextFunction: ["Value?", "Value"],
   DeleteFunction: ["void", "Value"],
+  SetFunctionCallConv: ["void", "Value", "uint"],
+  GetInlineAsm: ["Value", "Type", "string", "size", "string", "size", "bool", "bool", "int", "bool"],
   CountParams: ["uint", "Value"],
   GetParam: ["Value", "Value", "uint"],
   GetParamParent: ["Value", "Value"],
@@ -124,6 +126,7 @@ export const api = bind({
   // Attributes
   GetEnumAttributeKindForName: ["uint", "string", "size"],
   CreateEnumAttribute: ["Attribute", "Context", "uint", "uint64"],
+  CreateTypeAttribute: ["Attribute", "Context", "uint", "Type"],
   CreateStringAttribute: ["Attribute", "Context", "string", "uint", "string", "uint"],
   CreateConstantRangeAttribute: ["Attribute", "Context", "uint", "uint", "bytes", "bytes"],
   GetEnumAttributeValue: ["uint64", "Attribute"],

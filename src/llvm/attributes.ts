@@ -25,6 +25,10 @@ export function addAttribute(owner: Func | Instruction, place: Place, name: stri
   (isFunction(owner) ? api.AddAttributeAtIndex : api.AddCallSiteAttribute)(owner, indexOf(place), attribute);
 }
 
+/** Adds an attribute such as `byval`. */
+export const addTypeAttribute = (func: Func, place: Place, name: string, type: Type): void =>
+  api.AddAttributeAtIndex(func, indexOf(place), api.CreateTypeAttribute(contextOf(func), kindOf(name), type));
+
 /** Promises that an integer parameter is at least `low` and less than `end`. */
 export function addRangeAttribute(func: Func, place: Place, bits: number, low: bigint, end: bigint): void {
   const [lower, upper] = [BigUint64Array.of(BigInt.asUintN(bits, low)), BigUint64Array.of(BigInt.asUintN(bits, end))];

@@ -25,7 +25,7 @@ import {
 } from "./instructions.js";
 import { functionLocation, type Location, locationOf, nearestLocation, setLocation } from "./locations.js";
 import { type Context, type Module, Owned } from "./module.js";
-import { bitsOf, isInteger, scalarType, vectorType } from "./types.js";
+import { bitsOf, functionType, isInteger, scalarType, vectorType } from "./types.js";
 import { assertSameType, constantInt, constantVector, nameOf, poison, setOperand, typeOf } from "./values.js";
 
 export class Builder extends Owned<"Builder"> {
@@ -138,6 +138,13 @@ export class Builder extends Owned<"Builder"> {
   /** Calls an intrinsic, named without `llvm.`. Most are overloaded on the type of their first argument alone. */
   intrinsic(name: string, values: readonly Value[], overloads = values.slice(0, 1).map(typeOf)): Instruction {
     return this.call(this.module.intrinsic(name, overloads), values);
+  }
+
+  /** Inline assembly, in ASCII, that has effects. */
+  assembly(result: Type, text: string, constraints: string, values: readonly Value[]): Instruction {
+    const type = functionType(result, values.map(typeOf));
+    const code = api.GetInlineAsm(type, text, text.length, constraints, constraints.length, true, false, 0, false);
+    return api.BuildCall2(this.handle, type, code, values, values.length, "") as Instruction;
   }
 
   alloca(type: Type, align?: number, name = ""): Instruction {

@@ -31,6 +31,8 @@ export const isDeclaration = (global: Func | Global): boolean => api.IsDeclarati
 export const initializer = (global: Global): Value | undefined => api.GetInitializer(global);
 export const setInitializer = (global: Global, value: Value): void => api.SetInitializer(global, value);
 export const isReadOnly = (global: Global): boolean => api.IsGlobalConstant(global);
+/** By its number in LLVM's CallingConv.h. */
+export const setCallingConvention = (func: Func, convention: number): void => api.SetFunctionCallConv(func, convention);
 export const eraseFunction = (func: Func): void => api.DeleteFunction(func);
 export const eraseGlobal = (global: Global): void => api.DeleteGlobal(global);
 

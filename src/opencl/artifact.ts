@@ -20,6 +20,8 @@ export interface ProgramRequest {
   options: string;
   /** The text of files by absolute path, which stand in for what is on disk, if anything is. */
   headers?: Record<string, string>;
+  /** The kind of device. The default is a CPU. */
+  target?: "nvptx64";
   /** More translation units of the same program. */
   linkWith?: ProgramRequest[];
   /** Only check the source, which may call functions that it does not define. The artifact has no code or kernels. */
@@ -52,6 +54,8 @@ export interface ProgramArtifact extends ProgramTables {
   log: string;
   /** The text of each file that the source included, by absolute path. */
   headers: Record<string, string>;
+  /** Unspecialised PTX by kernel, which a program binary brings to a machine that has no compiler. */
+  shipped?: Record<string, KernelArtifact>;
 }
 
 export { TIERS };
@@ -100,6 +104,8 @@ export interface KernelRequest {
   cpu?: string;
   /** An NVIDIA architecture, such as `sm_90`. The program must be for that target, and the code is PTX. */
   gpu?: string;
+  /** More kernels for the same PTX, of whose launches the facts must hold too. */
+  others?: KernelSignature[];
   /** Verify the IR and its source locations after every pass. */
   verify?: boolean;
   /** Tell a debugger of the code. At the scalar tier, keep variables where it can read them. */
@@ -138,7 +144,7 @@ export const SCRATCH_ALIGNMENT = 128;
  * the `local` arguments and the item area wherever the launch says they are.
  */
 export interface KernelArtifact {
-  /** A relocatable object with line tables. It may call `memcpy`, `memmove` and `memset`, and little else. */
+  /** A relocatable object with line tables. It may call `memcpy`, `memmove` and `memset`, and little else. For a GPU, PTX. */
   object: Uint8Array;
   entry: string;
   /** The work-items in one unit: a work-group, or, where groups make no difference, a tile of the global range. */

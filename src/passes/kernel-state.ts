@@ -50,11 +50,15 @@ export interface Body {
 /** Coordinates from `low` to `high`, both included: of groups when running by groups, else of items without offset. */
 export type Box = PerDimension<Interval>;
 
-export interface KernelState extends PassState {
+/** What the passes on one kernel are given on any target. */
+export interface OneKernel extends PassState {
   request: KernelRequest;
-  cpu: Cpu;
   /** The kernel as the front end gave it, until it is inlined. */
   kernel: ir.Func;
+}
+
+export interface KernelState extends OneKernel {
+  cpu: Cpu;
   inputs: Input[];
   /** Whether the units of work are work-groups. If not, the global range is tiled with no regard to groups. */
   byGroups: boolean;

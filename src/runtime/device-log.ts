@@ -2,7 +2,7 @@
 import { addressOf, allocate } from "./memory.js";
 import { readUint64, writeUint64 } from "./values.js";
 
-const FIELDS = { capacity: 0, used: 8, refused: 16, counter: 24, records: 32 };
+export const LOG_FIELDS = { capacity: 0, used: 8, refused: 16, counter: 24, records: 32 };
 
 export const NO_RECORDS = Buffer.alloc(0);
 
@@ -14,10 +14,10 @@ export class DeviceLog implements Disposable {
   readonly #header: DataView;
 
   private constructor(readonly capacity: number) {
-    const memory = allocate(FIELDS.records + capacity);
+    const memory = allocate(LOG_FIELDS.records + capacity);
     this.address = addressOf(memory);
     this.#header = new DataView(memory);
-    writeUint64(this.#header, FIELDS.capacity, capacity);
+    writeUint64(this.#header, LOG_FIELDS.capacity, capacity);
   }
 
   /** An empty log, which is the caller's until it is disposed of. */
@@ -28,25 +28,25 @@ export class DeviceLog implements Disposable {
 
   /** How many records found no room. */
   get refused(): number {
-    return readUint64(this.#header, FIELDS.refused);
+    return readUint64(this.#header, LOG_FIELDS.refused);
   }
 
   /** Room that was taken but never filled, by a refused record or a stopped launch, holds zeros. */
   get records(): Buffer {
-    const used = Math.min(readUint64(this.#header, FIELDS.used), this.capacity);
-    return used === 0 ? NO_RECORDS : Buffer.from(this.#header.buffer, FIELDS.records, used - (used % 8));
+    const used = Math.min(readUint64(this.#header, LOG_FIELDS.used), this.capacity);
+    return used === 0 ? NO_RECORDS : Buffer.from(this.#header.buffer, LOG_FIELDS.records, used - (used % 8));
   }
 
   /** Empties it, but for its counter. */
   clear(): void {
     this.records.fill(0);
-    writeUint64(this.#header, FIELDS.used, 0);
-    writeUint64(this.#header, FIELDS.refused, 0);
+    writeUint64(this.#header, LOG_FIELDS.used, 0);
+    writeUint64(this.#header, LOG_FIELDS.refused, 0);
   }
 
   [Symbol.dispose](): void {
     this.clear();
-    writeUint64(this.#header, FIELDS.counter, 0);
+    writeUint64(this.#header, LOG_FIELDS.counter, 0);
     spare.push(this);
   }
 }

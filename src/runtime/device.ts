@@ -31,6 +31,4 @@ export interface Device {
   /** A launch that does not finish throws a `KernelError`. */
   runSync(code: Code, launch: Launch, settings: JobSettings): JobTimes;
   run(code: Code, launch: Launch, settings: JobSettings, signal?: AbortSignal): Promise<JobTimes>;
-  /** Frees what it keeps for a program. */
-  dispose?(): void;
 }

@@ -54,7 +54,7 @@ function launchFact<Name extends keyof LaunchFacts>(
 }
 
 const dimensionsOf = ({ geometry }: Launch) => geometry.dimensions;
-const hasEvenGroups = ({ geometry: { global, local } }: Launch) =>
+export const hasEvenGroups = ({ geometry: { global, local } }: Launch) =>
   global[0] % local[0] === 0 && global[1] % local[1] === 0 && global[2] % local[2] === 0;
 
 const LAUNCH_FACTS: Fact[] = [

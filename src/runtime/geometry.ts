@@ -31,6 +31,8 @@ export interface GroupRules {
   /** Whether the local size must divide the global size, as it must before OpenCL C 2.0. */
   uniform: boolean;
   mostItems: number;
+  /** Along the third dimension, where that has a limit of its own. */
+  mostDeep?: number;
 }
 
 const LANES = 16;
@@ -41,7 +43,7 @@ const fillOut = ([x, y, z]: readonly number[], rest: number): Size3 => [x ?? res
  * A pure function of the launch, since results may depend on it. Rows are whole vectors where they can be, and a small
  * launch still has groups enough for several threads. A kernel that can see its groups gets equal ones.
  */
-function chooseLocal(global: Size3, mustDivide: boolean, mostItems: number): Size3 {
+function chooseLocal(global: Size3, mustDivide: boolean, { mostItems, mostDeep = mostItems }: GroupRules): Size3 {
   let room = Math.min(Math.max(Math.floor(product(global) / 16), LANES), 256, mostItems);
   const extent = (size: number, step: number) => {
     for (let tried = Math.floor(Math.min(room, size) / step) * step; tried > 0; tried -= step) {
@@ -50,6 +52,7 @@ function chooseLocal(global: Size3, mustDivide: boolean, mostItems: number): Siz
     return undefined;
   };
   return global.map((size, dimension) => {
+    if (dimension === 2) room = Math.min(room, mostDeep);
     const chosen = (dimension === 0 && size > room ? extent(size, LANES) : undefined) ?? extent(size, 1) ?? 1;
     room = Math.floor(room / chosen);
     return chosen;
@@ -72,6 +75,9 @@ function checkLocal(local: Size3, geometry: Pick<Geometry, "dimensions" | "globa
   const shown = (sizes: Size3) => `[${sizes.slice(0, dimensions).join(", ")}]`;
   if (product(local) > rules.mostItems) {
     return `local ${shown(local)} has ${product(local)} work-items, and the limit is ${rules.mostItems}`;
+  }
+  if (rules.mostDeep && local[2] > rules.mostDeep) {
+    return `local ${shown(local)} is ${local[2]} deep, and the limit is ${rules.mostDeep}`;
   }
   if (rules.uniform && local.some((size, dimension) => (global[dimension] ?? 1) % size !== 0)) {
     return `global ${shown(global)} is not a multiple of local ${shown(local)}; a smaller last group needs -cl-std=CL2.0 or later`;
@@ -100,7 +106,7 @@ function resolveGeometry(range: Range, kernel: KernelSignature, rules: GroupRule
   }
   const problem = asked && checkLocal(asked, { dimensions, global }, rules);
   if (problem) return { part: "local", problem };
-  const local = asked ?? chooseLocal(global, kernel.observesGroups, rules.mostItems);
+  const local = asked ?? chooseLocal(global, kernel.observesGroups, rules);
   return {
     dimensions,
     global,

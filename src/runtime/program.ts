@@ -1,16 +1,23 @@
 /** A compiled program, and the ways to get one: from source or from a binary, waiting or not. */
 import { resolve } from "node:path";
 import { startProgramBuild } from "../compiler/service/build.js";
-import { decodeProgramBinary, encodeProgramBinary, type ProgramBinary } from "../compiler/service/program-binary.js";
+import {
+  decodeProgramBinary,
+  encodeProgramBinary,
+  type ProgramBinary,
+  withHeaders,
+} from "../compiler/service/program-binary.js";
 import { type Pending, ready } from "../compiler/service/scheduler.js";
 import { startJit } from "../llvm/jit.js";
-import type { ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
+import type { KernelRequest, ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
 import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.js";
+import { GPU_LIMITS } from "../opencl/ptx.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
-import { type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
+import { type DeviceName, GPUS, type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
 import { CPU } from "./cpu/cpu-device.js";
 import { startPool } from "./cpu/pool.js";
+import { CudaDevice } from "./cuda/cuda-device.js";
 import type { Device } from "./device.js";
 import { DeviceKernel } from "./device-kernel.js";
 import { type GroupRules, LIMITS } from "./geometry.js";
@@ -30,7 +37,9 @@ export type KernelOptions = Omit<Options, "options">;
 
 export class Program implements Server {
   readonly #devices = new Map<string, DeviceKernel>();
-  readonly device: Device = CPU;
+  /** The same source, for the other device. */
+  #twin: Program | undefined;
+  readonly device: Device;
   readonly groupRules: GroupRules;
   /** The memory of its program-scope variables. */
   readonly variables: ArrayBuffer | undefined;
@@ -45,7 +54,10 @@ export class Program implements Server {
     const flags = translateBuildOptions(request.options, request.directory);
     const version = flags.findLast((flag) => flag.startsWith("-cl-std=")) ?? "";
     const uniform = !/CL[23]/.test(version) || flags.includes("-cl-uniform-work-group-size");
-    this.groupRules = { uniform, mostItems: LIMITS.groupItems };
+    this.device = request.target ? new CudaDevice(this) : CPU;
+    this.groupRules = request.target
+      ? { uniform, mostItems: GPU_LIMITS.groupItems, mostDeep: GPU_LIMITS.groupDepth }
+      : { uniform, mostItems: LIMITS.groupItems };
     this.variables = artifact.variables && initialiseVariables(artifact.variables);
   }
 
@@ -60,17 +72,31 @@ export class Program implements Server {
 
   /** The name may be left out if there is only one kernel. */
   kernel(name?: string, options: KernelOptions = {}): Kernel {
-    return new Kernel(this.deviceKernel(name, options), this.groupRules);
+    return new Kernel(this.deviceKernel(name, options), this.on(options.device).groupRules);
+  }
+
+  /** The program for a device: this one, or one that is built when it is first asked for, with variables of its own. */
+  on(device: DeviceName | undefined): Program {
+    if (device === undefined || device === this.options.device) return this;
+    if (!this.#twin) {
+      const request = withHeaders(this.request, this.artifact.headers);
+      this.#twin = startProgram({ request }, resolveOptions({ ...this.options, device }, {})).wait();
+      this.#twin.print = (output) => this.print(output);
+    }
+    return this.#twin;
   }
 
   /** The kernel without the checks of its arguments. Those of one name and options share their code and tuning. */
   deviceKernel(name: string | undefined, options: KernelOptions = {}): DeviceKernel {
+    const owner = this.on(options.device);
+    if (owner !== this) return owner.deviceKernel(name, options);
     const signature = this.#find(name);
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     const key = JSON.stringify([signature.name, given]);
     let device = this.#devices.get(key);
     if (!device) {
       const resolved = resolveOptions({ ...this.options, ...Object.fromEntries(given) }, {});
+      if (this.artifact.shipped) resolved.tier = "quick";
       device = signature.services
         ? new ServedKernel(this, signature, resolved)
         : new DeviceKernel(this.artifact.bitcode, signature, resolved, this.device);
@@ -79,14 +105,27 @@ export class Program implements Server {
     return device;
   }
 
+  /** What the compiler is asked for to get code that assumes nothing that a usual launch could break. */
+  aheadOfTime(kernel: KernelSignature): KernelRequest {
+    const { tier = "quick", cpu, gpu = GPUS[0], verify, plugin: plugins } = this.options;
+    const processor = this.request.target ? { gpu } : { cpu };
+    return { bitcode: this.artifact.bitcode, kernel, tier, facts: { compact: true }, ...processor, verify, plugins };
+  }
+
   /** Bytes for `loadProgram`, which need neither the source's files nor this version of glasscl. */
   binary(): Uint8Array {
-    return encodeProgramBinary(this);
+    const { request, artifact, options } = this;
+    if (!request.target) return encodeProgramBinary(this);
+    const build = (kernel: KernelSignature) =>
+      this.device.build(this.aheadOfTime(kernel), options, "foreground").wait();
+    const shipped = Object.fromEntries(this.kernels.map((kernel) => [kernel.name, build(kernel)]));
+    return encodeProgramBinary({ request, artifact: { ...artifact, shipped } });
   }
 
   /** Unloads the program's machine code now, without waiting for the garbage collector. */
   dispose(): void {
     for (const device of this.#devices.values()) device.dispose();
+    this.#twin?.dispose();
   }
 
   #find(name: string | undefined): KernelSignature {
@@ -100,16 +139,21 @@ export class Program implements Server {
   }
 }
 
-export function startProgram({ request, artifact }: ProgramBinary, given: ResolvedOptions): Pending<Program> {
+export function startProgram(binary: ProgramBinary, given: ResolvedOptions): Pending<Program> {
+  const device = given.device ?? (binary.request.target ? "cuda" : "cpu");
+  const request: ProgramRequest = { ...binary.request, target: device === "cuda" ? "nvptx64" : undefined };
+  const artifact = request.target === binary.request.target ? binary.artifact : undefined;
   // Only the caller's options name plug-ins, never a binary. No cache key could cover all that one depends on.
   const plugins = given.plugin?.map((path) => resolve(path));
-  const options = plugins?.length ? { ...given, plugin: plugins, cacheSize: 0 } : { ...given };
+  const options = plugins?.length ? { ...given, device, plugin: plugins, cacheSize: 0 } : { ...given, device };
   if (hasBuildOption(request.options, "-g")) options.debug = true;
   if (options.debug) options.tier ??= "scalar";
   const build = artifact && !plugins?.length ? ready(artifact) : startProgramBuild({ ...request, plugins }, options);
-  // While the compiler works, this thread has time to spare.
-  startJit();
-  startPool();
+  if (device === "cpu") {
+    // While the compiler works, this thread has time to spare.
+    startJit();
+    startPool();
+  }
   return {
     poll: build.poll,
     wait: () => new Program(request, build.wait(), options),

@@ -22,6 +22,12 @@ import {
 /** `scalar` is the plain reference code, `quick` is vectorised and cheap to make, `tuned` is for a hot kernel. */
 export const TIERS = ["scalar", "quick", "tuned"] as const;
 
+export const DEVICES = ["cpu", "cuda"] as const;
+export type DeviceName = (typeof DEVICES)[number];
+
+/** NVIDIA's architectures, oldest first. Each runs the PTX of those before it. */
+export const GPUS = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"] as const;
+
 export interface OptionRow<T = unknown> {
   type: OptionType<T>;
   help: string;
@@ -39,6 +45,11 @@ export const OPTIONS = {
     help: 'OpenCL build options, such as "-D TILE=16 -I include"',
     otherwise: "none",
     fallback: () => "",
+  },
+  device: {
+    type: choice(DEVICES),
+    help: "where kernels run; cuda is the first NVIDIA GPU in CUDA_VISIBLE_DEVICES",
+    otherwise: "cpu, or what a program binary is for; host programs see both",
   },
   tier: {
     type: choice(TIERS),
@@ -70,6 +81,11 @@ export const OPTIONS = {
     type: text("NAME"),
     help: "generate code for this LLVM CPU, such as x86-64-v3",
     otherwise: "this machine's",
+  },
+  gpu: {
+    type: choice(GPUS),
+    help: "generate PTX for this NVIDIA architecture",
+    otherwise: `the GPU's own, and ${GPUS[0]} ahead of time`,
   },
   verify: {
     type: toggle,

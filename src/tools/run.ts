@@ -30,6 +30,7 @@ export interface RunResult {
   local: number[];
   tier: Tier;
   block: RunReport["block"];
+  gpu?: string;
   threads: number;
   /** The median over the timed `launches`. */
   seconds: number;
@@ -122,6 +123,7 @@ export async function run(launch: OpenLaunch, { hot, show = 8, signal }: RunSett
     local: report.local.slice(0, global.length),
     tier: report.tier,
     block: report.block,
+    gpu: report.request.gpu,
     threads: report.threads,
     seconds: median(times),
     launches: times.length,
@@ -131,13 +133,13 @@ export async function run(launch: OpenLaunch, { hot, show = 8, signal }: RunSett
   };
 }
 
-export function describeTime({ kernel, global, seconds, launches, tier, block, threads }: RunResult): string {
+export function describeTime({ kernel, global, seconds, launches, tier, block, gpu, threads }: RunResult): string {
   const items = count(
     global.reduce((total, size) => total * size),
     "work-item",
   );
   const which = launches > 1 ? `median of ${launches} launches` : "first launch";
-  const how = `${describeCode({ tier, block })}, ${count(threads, "thread")}`;
+  const how = `${describeCode({ tier, block, gpu })}, ${count(threads, "thread")}`;
   return `${kernel}: ${items} in ${paint("bold", formatSeconds(seconds))} (${which}; ${how})`;
 }
 

@@ -1,4 +1,4 @@
-import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { ADDRESS_SPACES, DEFAULT_SUB_GROUP_SIZE, LIMITS } from "../../opencl/features.js";
 import { PIPE_LAYOUT } from "../../opencl/pipe-layout.js";
 import type { TargetHooks } from "../../passes/prelink/hooks.js";
 import { callFunction } from "../../passes/prelink/lower-calls.js";
@@ -12,6 +12,8 @@ export const CPU_HOOKS: TargetHooks = {
     device: "",
     all_devices: "",
   },
+  groupItems: LIMITS.groupItems,
+  subGroupSize: DEFAULT_SUB_GROUP_SIZE,
   printfBuffer: (builder, bytes) =>
     callFunction(builder, "__glasscl_printf_buffer", builder.context.pointer(ADDRESS_SPACES.global), [bytes]),
   pipeLayout: PIPE_LAYOUT,

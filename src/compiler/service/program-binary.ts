@@ -1,11 +1,14 @@
 /**
  * A program binary is the source with its headers and options, and code that only the build of glasscl that made it
  * uses. Any other build compiles the source again, so a binary outlives upgrades and moves between machines.
+ * One for a GPU has PTX too, which is what runs on a machine that has no compiler.
  */
 import { deserialize, serialize } from "node:v8";
 import type { ProgramArtifact, ProgramRequest } from "../../opencl/artifact.js";
+import { PTX_CONVENTION } from "../../opencl/ptx.js";
 import { InputError } from "../../support/errors.js";
 import { seal, unseal } from "../../support/sealed.js";
+import { surveyToolchain } from "../../support/toolchain.js";
 import { buildIdentity } from "./build-identity.js";
 
 const NAME = "glasscl program ";
@@ -13,7 +16,7 @@ const VERSION = 1;
 
 interface Contents {
   request: ProgramRequest;
-  code?: { build: string; artifact: string };
+  code?: { build: string; artifact: string; ptxConvention?: number };
 }
 
 export interface ProgramBinary {
@@ -31,7 +34,11 @@ export function encodeProgramBinary({ request, artifact }: ProgramBinary): Uint8
   const contents: Contents = artifact
     ? {
         request: withHeaders(request, artifact.headers),
-        code: { build: buildIdentity(), artifact: serialize({ ...artifact, headers: {} }).toString("base64") },
+        code: {
+          build: buildIdentity(),
+          artifact: serialize({ ...artifact, headers: {} }).toString("base64"),
+          ptxConvention: artifact.shipped && PTX_CONVENTION,
+        },
       }
     : { request };
   return seal(NAME + VERSION, Buffer.from(JSON.stringify(contents)));
@@ -50,6 +57,9 @@ export function decodeProgramBinary(binary: Uint8Array): ProgramBinary {
     throw new InputError(`the program binary has format ${version}, and this glasscl reads format ${VERSION}`);
   }
   const { request, code }: Contents = JSON.parse(payload.toString());
-  if (code?.build !== buildIdentity()) return { request };
-  return { request, artifact: { ...deserialize(Buffer.from(code.artifact, "base64")), headers: request.headers } };
+  const canCompile = surveyToolchain().missing.length === 0;
+  if (!code || (canCompile ? code.build !== buildIdentity() : code.ptxConvention !== PTX_CONVENTION))
+    return { request };
+  const { shipped, ...artifact } = deserialize(Buffer.from(code.artifact, "base64"));
+  return { request, artifact: { ...artifact, headers: request.headers, ...(!canCompile && { shipped }) } };
 }

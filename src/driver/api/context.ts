@@ -1,4 +1,4 @@
-/** Contexts. With one device, a context is little more than a family that objects belong to. */
+/** Contexts. A context is little more than a family that objects belong to. */
 import {
   counted,
   creator,
@@ -16,12 +16,15 @@ import { ClObject, findObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
 import { notifyWith } from "../session.js";
 import { demand } from "../status.js";
-import { DEVICE, Device, demandDeviceType, Platform } from "./platform.js";
+import { Device, findDevices, Platform } from "./platform.js";
 
 const PROPERTY = { platform: 0x1084, interopUserSync: 0x1085 };
 
 export class Context extends ClObject {
   static readonly invalid = "INVALID_CONTEXT";
+
+  /** Programs are built for the first, and for another when a kernel is first used there. */
+  devices: Device[] = [];
 
   constructor(
     readonly properties: Properties,
@@ -51,21 +54,24 @@ export const devices = objects(Device, "INVALID_VALUE");
 const contextProperties = properties(Object.values(PROPERTY), "INVALID_PROPERTY");
 
 export const CONTEXT_ENTRIES: Entries = {
-  clCreateContext: creator([contextProperties, uint, devices, word, userData], ([list, count, , callback, data]) => {
-    demand(count > 0, "INVALID_VALUE");
-    return new Context(list, callback, data);
-  }),
+  clCreateContext: creator(
+    [contextProperties, uint, devices, word, userData],
+    ([list, count, chosen, callback, data]) => {
+      demand(count > 0, "INVALID_VALUE");
+      return Object.assign(new Context(list, callback, data), { devices: [...new Set(chosen)] });
+    },
+  ),
   clCreateContextFromType: creator([contextProperties, word, word, userData], ([list, types, callback, data]) => {
     const created = new Context(list, callback, data);
-    demandDeviceType(types);
+    created.devices = findDevices(types);
     return created;
   }),
   ...counted("Context", Context),
   clSetContextDestructorCallback: destructorSetter(Context),
   clGetContextInfo: query([context], first, {
     REFERENCE_COUNT: [0x1080, ({ references }) => references],
-    DEVICES: [0x1081, () => handles(DEVICE)],
+    DEVICES: [0x1081, ({ devices }) => handles(...devices)],
     PROPERTIES: [0x1082, ({ properties: { list } }) => words(...list)],
-    NUM_DEVICES: [0x1083, 1],
+    NUM_DEVICES: [0x1083, ({ devices }) => devices.length],
   }),
 };

@@ -1,5 +1,6 @@
-/** The device's answers to `clGetDeviceInfo`, and its clock. */
+/** A device's answers to `clGetDeviceInfo`, and its clock. */
 import { DEVICE_QUEUE_BYTES, FEATURES, SUB_GROUP_SIZES } from "../../opencl/features.js";
+import { WARP_LANES } from "../../opencl/ptx.js";
 import { DEVICE_TYPES, type DeviceDescription } from "../device-description.js";
 import { type Entries, object, procedure, word } from "../entry.js";
 import { readClock } from "../events.js";
@@ -7,6 +8,7 @@ import { BUFFER_ALIGNMENT } from "../link/heap.js";
 import { handles, type InfoTable, query, words } from "../query.js";
 import { session } from "../session.js";
 import { demand, refuse } from "../status.js";
+import { withGpuAnswers } from "./gpu-answers.js";
 import { IMAGE_SIZE_LIMITS } from "./image.js";
 import { MOST_PACKET_BYTES } from "./pipe.js";
 import {
@@ -46,7 +48,7 @@ const VECTOR_WIDTHS: Table = Object.fromEntries(
     [`PREFERRED_VECTOR_WIDTH_${scalar}`, [preferred, () => session.options.deviceVectorWidth ?? 1]],
     [
       `NATIVE_VECTOR_WIDTH_${scalar}`,
-      [native, ({ vectorBytes }) => session.options.deviceVectorWidth ?? Math.min(vectorBytes / bytes, 16)],
+      [native, ({ vectorBytes }) => session.options.deviceVectorWidth ?? Math.min(Math.ceil(vectorBytes / bytes), 16)],
     ],
   ]),
 );
@@ -61,7 +63,7 @@ const IDENTITY: Table = {
   VERSION: [0x102f, describeVersion],
   NUMERIC_VERSION: [0x105e, packVersion(3, 0)],
   PLATFORM: [0x1031, () => handles(PLATFORM)],
-  MAX_COMPUTE_UNITS: [0x1002, () => session.options.threads],
+  MAX_COMPUTE_UNITS: [0x1002, ({ computeUnits }) => computeUnits],
   MAX_CLOCK_FREQUENCY: [0x100c, ({ megahertz }) => megahertz],
   ADDRESS_BITS: [0x100d, 64],
   ENDIAN_LITTLE: [0x1026, true],
@@ -106,7 +108,7 @@ const EXECUTION: Table = {
   MAX_WORK_ITEM_DIMENSIONS: [0x1003, 3],
   MAX_WORK_GROUP_SIZE: [0x1004, ({ mostGroupItems }) => words(mostGroupItems)],
   MAX_WORK_ITEM_SIZES: [0x1005, ({ mostGroupItems: most }) => words(most, most, most)],
-  PREFERRED_WORK_GROUP_SIZE_MULTIPLE: [0x1067, () => words(preferredGroupMultiple())],
+  PREFERRED_WORK_GROUP_SIZE_MULTIPLE: [0x1067, (device) => words(preferredGroupMultiple(device))],
   MAX_NUM_SUB_GROUPS: [0x105c, ({ mostGroupItems }) => mostGroupItems],
   SUB_GROUP_SIZES_INTEL: [0x4108, words(...SUB_GROUP_SIZES)],
   SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: [0x105d, false],
@@ -170,9 +172,9 @@ const IMAGES: Table = {
   IMAGE_BASE_ADDRESS_ALIGNMENT: [0x104b, 1],
 };
 
-/** The work-items in one vector of floats. */
-export function preferredGroupMultiple(): number {
-  return Math.min(session.device.vectorBytes / 4, session.device.mostGroupItems);
+/** The work-items in one vector of floats, or in a warp. */
+export function preferredGroupMultiple({ kind, vectorBytes, mostGroupItems }: DeviceDescription): number {
+  return kind === "cuda" ? WARP_LANES : Math.min(vectorBytes / 4, mostGroupItems);
 }
 
 const device = object(Device);
@@ -180,14 +182,18 @@ const uncounted = procedure([device], () => {});
 const undividable = procedure([device], () => refuse("INVALID_VALUE"));
 
 export const DEVICE_ENTRIES: Entries = {
-  clGetDeviceInfo: query([device], () => session.device, {
-    ...IDENTITY,
-    ...LANGUAGE,
-    ...EXECUTION,
-    ...MEMORY,
-    ...IMAGES,
-    ...VECTOR_WIDTHS,
-  }),
+  clGetDeviceInfo: query(
+    [device],
+    ([{ description }]) => description,
+    withGpuAnswers({
+      ...IDENTITY,
+      ...LANGUAGE,
+      ...EXECUTION,
+      ...MEMORY,
+      ...IMAGES,
+      ...VECTOR_WIDTHS,
+    }),
+  ),
   clRetainDevice: uncounted,
   clReleaseDevice: uncounted,
   clRetainDeviceEXT: uncounted,

@@ -3,7 +3,9 @@ import type { KernelSignature, Parameter } from "../../opencl/signature.js";
 import type { DeviceKernel } from "../../runtime/device-kernel.js";
 import { GeometryResolver } from "../../runtime/geometry.js";
 import { ArgumentBlock, type Slot } from "../../runtime/launch.js";
+import type { Program } from "../../runtime/program.js";
 import { present } from "../../support/errors.js";
+import type { DeviceDescription } from "../device-description.js";
 import {
   counted,
   creator,
@@ -18,7 +20,6 @@ import {
 } from "../entry.js";
 import { ClObject, findObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
-import { session } from "../session.js";
 import { demand, refuse } from "../status.js";
 import type { Context } from "./context.js";
 import { preferredGroupMultiple } from "./device.js";
@@ -33,12 +34,19 @@ const ACCESS_CODES = { read_only: 0x11a0, write_only: 0x11a1, read_write: 0x11a2
 const QUALIFIER_BITS = { const: 1, restrict: 2, volatile: 4, pipe: 8 };
 const EXEC_INFO = { svmPointers: 0x11b6, fineGrainSystem: 0x11b7 };
 
+/** A kernel as one device runs it. */
+interface Placed {
+  program: Program;
+  kernel: DeviceKernel;
+  geometries: GeometryResolver;
+  description: DeviceDescription;
+}
+
 export class ClKernel extends ClObject {
   static readonly invalid = "INVALID_KERNEL";
   readonly context: Context;
   readonly signature: KernelSignature;
-  readonly device: DeviceKernel;
-  readonly geometries: GeometryResolver;
+  readonly #placed = new Map<Device, Placed>();
   /** For each parameter: undefined until it is set, then its memory object or null. */
   bound: (Memory | null | undefined)[];
   #block: ArgumentBlock;
@@ -56,18 +64,32 @@ export class ClKernel extends ClObject {
       "INVALID_KERNEL_NAME",
     );
     this.context = program.context;
-    this.device = executable.deviceKernel(name);
-    this.signature = this.device.signature;
-    const rules = { ...executable.groupRules, mostItems: session.device.mostGroupItems };
-    this.geometries = new GeometryResolver(this.signature, rules);
+    this.signature = executable.deviceKernel(name).signature;
     this.bound = this.signature.parameters.map(() => undefined);
     this.#block = new ArgumentBlock(this.signature);
     this.dependOn(program);
     program.kernelCount++;
   }
 
-  get localBytes(): number {
-    return this.#block.localBytes;
+  /** The device may be left out where the context has only one. */
+  on(given: Device | undefined): Placed {
+    const { devices } = this.context;
+    const device = given ?? (devices.length === 1 ? devices[0] : undefined);
+    demand(device && devices.includes(device), "INVALID_DEVICE");
+    let placed = this.#placed.get(device);
+    if (!placed) {
+      const { description } = device;
+      const program = this.program.executable.on(description.kind);
+      const kernel = program.deviceKernel(this.signature.name);
+      const rules = { ...program.groupRules, mostItems: description.mostGroupItems };
+      placed = { program, kernel, description, geometries: new GeometryResolver(kernel.signature, rules) };
+      this.#placed.set(device, placed);
+    }
+    return placed;
+  }
+
+  localBytesOn({ kernel }: Placed): number {
+    return this.#block.localBytes - this.signature.localBytes + kernel.signature.localBytes;
   }
 
   /** The arguments as they are now, which later changes leave alone. */
@@ -112,8 +134,8 @@ function qualifierBits(parameter: Parameter): number {
 
 export const kernel = object(ClKernel);
 
-export const deviceOrNull: ParameterType = {
-  decode: (call, position) => call.word(position) && findObject(call.word(position), Device),
+export const deviceOrNull: ParameterType<Device | undefined> = {
+  decode: (call, position) => (call.word(position) ? findObject(call.word(position), Device) : undefined),
 };
 
 export const KERNEL_ENTRIES: Entries = {
@@ -168,12 +190,16 @@ export const KERNEL_ENTRIES: Entries = {
       NAME: [0x119a, ({ name }) => name],
     },
   ),
-  clGetKernelWorkGroupInfo: query([kernel, deviceOrNull], first, {
-    WORK_GROUP_SIZE: [0x11b0, () => words(session.device.mostGroupItems)],
-    COMPILE_WORK_GROUP_SIZE: [0x11b1, ({ signature }) => words(...(signature.requiredLocalSize ?? [0, 0, 0]))],
-    LOCAL_MEM_SIZE: [0x11b2, ({ localBytes }) => words(localBytes)],
-    PREFERRED_WORK_GROUP_SIZE_MULTIPLE: [0x11b3, () => words(preferredGroupMultiple())],
-    // It is not known until there is code, and that depends on the launch.
-    PRIVATE_MEM_SIZE: [0x11b4, words(0)],
-  }),
+  clGetKernelWorkGroupInfo: query(
+    [kernel, deviceOrNull],
+    ([target, device]) => ({ target, placed: target.on(device) }),
+    {
+      WORK_GROUP_SIZE: [0x11b0, ({ placed }) => words(placed.description.mostGroupItems)],
+      COMPILE_WORK_GROUP_SIZE: [0x11b1, ({ target }) => words(...(target.signature.requiredLocalSize ?? [0, 0, 0]))],
+      LOCAL_MEM_SIZE: [0x11b2, ({ target, placed }) => words(target.localBytesOn(placed))],
+      PREFERRED_WORK_GROUP_SIZE_MULTIPLE: [0x11b3, ({ placed }) => words(preferredGroupMultiple(placed.description))],
+      // It is not known until there is code, and that depends on the launch.
+      PRIVATE_MEM_SIZE: [0x11b4, words(0)],
+    },
+  ),
 };

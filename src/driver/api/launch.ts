@@ -6,6 +6,7 @@ import { session } from "../session.js";
 import { demand, refuse } from "../status.js";
 import { type ClKernel, kernel } from "./kernel.js";
 import type { Memory } from "./memory.js";
+import type { Queue } from "./queue.js";
 import { sharedVirtual } from "./shared-virtual.js";
 
 const REFUSALS = {
@@ -14,34 +15,35 @@ const REFUSALS = {
   offset: "INVALID_GLOBAL_OFFSET",
 } as const;
 
-function prepareLaunch(target: ClKernel, range: Range): Enqueued {
+function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enqueued {
+  demand(target.context.devices.includes(device), "INVALID_CONTEXT");
+  const placed = target.on(device);
+  const { program, kernel, geometries, description } = placed;
   const memories: Memory[] = [];
   for (const memory of target.bound) {
     demand(memory !== undefined, "INVALID_KERNEL_ARGS");
     demand(!memory?.destroyed, "INVALID_MEM_OBJECT");
     if (memory) memories.push(memory);
   }
-  const geometry = target.geometries.resolve(range);
+  const geometry = geometries.resolve(range);
   if ("problem" in geometry) {
-    const isTooLong = range.local?.some((size) => size > session.device.mostGroupItems);
+    const isTooLong = range.local?.some((size) => size > description.mostGroupItems);
     refuse(isTooLong ? "INVALID_WORK_ITEM_SIZE" : REFUSALS[geometry.part]);
   }
-  demand(target.localBytes <= session.device.localBytes, "OUT_OF_RESOURCES");
+  demand(target.localBytesOn(placed) <= description.localBytes, "OUT_OF_RESOURCES");
 
   const launch = { geometry, arguments: target.snapshot() };
-  const runKernel = () => target.device.runSync(launch);
+  const runKernel = () => kernel.runSync(launch);
   return {
     uses: [target, ...memories],
     run() {
       if (geometry.items === 0) return;
-      for (const memory of memories) memory.use();
       const { observer } = session;
+      // An observer looks at the host's memory, so under one a GPU's launch copies its buffers both ways.
+      if (description.kind === "cuda" && !observer.launch) for (const memory of memories) memory.useOnGpu();
+      else for (const memory of memories) memory.use();
       if (observer.launch) {
-        const program = target.program.executable;
-        observer.launch(
-          { ...launch, program, kernel: target.device, localWasGiven: !!range.local, sharedVirtual },
-          runKernel,
-        );
+        observer.launch({ ...launch, program, kernel, localWasGiven: !!range.local, sharedVirtual }, runKernel);
       } else runKernel();
     },
   };
@@ -51,15 +53,21 @@ export const LAUNCH_ENTRIES: Entries = {
   clEnqueueNDRangeKernel: command(
     0x11f0,
     [kernel, uint, hinted(-1, 8), hinted(-2, 8), hinted(-3, 8)],
-    ([target, dimensions, offset, global, local], call) => {
+    ([target, dimensions, offset, global, local], call, queue) => {
       demand(dimensions >= 1 && dimensions <= 3, "INVALID_WORK_DIMENSION");
       const read = (address: number) => (address ? call.readWords(address, dimensions) : undefined);
-      return prepareLaunch(target, {
-        global: read(global) ?? Array(dimensions).fill(0),
-        local: read(local),
-        offset: read(offset),
-      });
+      return prepareLaunch(
+        target,
+        {
+          global: read(global) ?? Array(dimensions).fill(0),
+          local: read(local),
+          offset: read(offset),
+        },
+        queue,
+      );
     },
   ),
-  clEnqueueTask: command(0x11f1, [kernel], ([target]) => prepareLaunch(target, { global: [1], local: [1] })),
+  clEnqueueTask: command(0x11f1, [kernel], ([target], _, queue) =>
+    prepareLaunch(target, { global: [1], local: [1] }, queue),
+  ),
 };

@@ -1,7 +1,9 @@
 /**
  * What buffers, images and pipes share: flags, storage in the shared memory, and mapping. With `CL_MEM_USE_HOST_PTR`
- * the storage is a copy of the host's memory, which mapping and unmapping keep in step.
+ * the storage is a copy of the host's memory, which mapping and unmapping keep in step. A buffer that a GPU has
+ * used has a copy there too, and whichever side is behind is brought up to date when it is next needed.
  */
+import { Resident } from "../../runtime/cuda/mirror.js";
 import { libc } from "../../support/libc.js";
 import { command, type Enqueued, transfer } from "../enqueue.js";
 import { counted, destructorSetter, type Entries, object, objects, properties, uint, word } from "../entry.js";
@@ -78,6 +80,9 @@ export class Memory extends ClObject {
   /** For each mapped address, what must be done when each of its mappings ends. */
   readonly mappings = new Map<number, (() => void)[]>();
   readonly #block: Block;
+  /** The object that owns the storage. */
+  readonly #root: Memory;
+  #onGpu: { resident: Resident; isBehind: boolean } | undefined;
 
   constructor(readonly settings: MemorySettings) {
     super();
@@ -85,6 +90,7 @@ export class Memory extends ClObject {
     const block = within ? within.parent.#block : session.heap.allocate(bytes, settings.alignment);
     demand(block, "MEM_OBJECT_ALLOCATION_FAILURE");
     this.#block = block;
+    this.#root = within ? within.parent.#root : this;
     this.context = context;
     this.flags = flags;
     this.bytes = bytes;
@@ -100,9 +106,22 @@ export class Memory extends ClObject {
   }
 
   /** To be called before the storage is touched. Gives its address. */
-  use(): number {
+  use(access: "read" | "write" = "write"): number {
     session.heap.prepare(this.#block);
+    const copy = this.#root.#onGpu;
+    if (copy) {
+      copy.resident.read();
+      copy.isBehind ||= access === "write";
+    }
     return this.address;
+  }
+
+  /** To be called before a launch on the GPU. */
+  useOnGpu(): void {
+    const root = this.#root;
+    root.#onGpu ??= { resident: new Resident({ start: root.address, bytes: root.bytes }), isBehind: true };
+    if (root.#onGpu.isBehind) root.#onGpu.resident.write();
+    root.#onGpu.isBehind = false;
   }
 
   demandHostMay(access: "read" | "write"): void {
@@ -110,6 +129,7 @@ export class Memory extends ClObject {
   }
 
   protected override destroy(): void {
+    this.#onGpu?.resident.discard();
     if (!this.settings.within) session.heap.free(this.#block);
   }
 }
@@ -140,7 +160,7 @@ export function hostTransfer(
   memory.demandHostMay(kind);
   const [to, from] = kind === "read" ? [outside, inside] : [inside, outside];
   const run = () => {
-    memory.use();
+    memory.use(kind);
     copyThroughHost(kind, to, from, region);
   };
   return { uses: [memory], blocking, usesHost: true, run };
@@ -188,7 +208,7 @@ export function mapRegion(
       memory.mappings.set(outside.address, [...(memory.mappings.get(outside.address) ?? []), finish]);
     },
     run() {
-      memory.use();
+      memory.use(flags === MAP_FLAG.read ? "read" : "write");
       move("map", flags !== MAP_FLAG.invalidate, outside, inside);
     },
   };
@@ -228,7 +248,7 @@ export const MEMORY_ENTRIES: Entries = {
     };
     return { uses: [target], usesHost: true, accepted, run: open.at(-1) };
   }),
-  // All memory is already wherever it could be moved to.
+  // Memory moves when a command needs it.
   clEnqueueMigrateMemObjects: command(
     0x1206,
     [uint, objects(Memory, "INVALID_VALUE"), word],

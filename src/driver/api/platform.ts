@@ -1,10 +1,11 @@
-/** The one platform and its one device, and how a host finds them. */
+/** The one platform and its devices, and how a host finds them. */
 import { EXTENSIONS } from "../../opencl/features.js";
-import { DEVICE_TYPES } from "../device-description.js";
+import { findGpu, openGpu } from "../../runtime/cuda/driver.js";
+import { DEVICE_TYPES, type DeviceDescription, describeGpu } from "../device-description.js";
 import { type Entries, type ParameterType, procedure, uint, word } from "../entry.js";
 import type { Channel } from "../link/channel.js";
 import { ClObject, findObject } from "../objects.js";
-import { first, query, uints, words } from "../query.js";
+import { first, handles, query, uints, words } from "../query.js";
 import { session } from "../session.js";
 import { demand, hasOnly } from "../status.js";
 
@@ -14,10 +15,13 @@ export class Platform extends ClObject {
 
 export class Device extends ClObject {
   static readonly invalid = "INVALID_DEVICE";
+
+  constructor(readonly description: DeviceDescription) {
+    super();
+  }
 }
 
 export const PLATFORM = new Platform();
-export const DEVICE = new Device();
 
 export const ALL_EXTENSIONS = ["cl_khr_icd", "cl_khr_image2d_from_buffer", ...EXTENSIONS];
 
@@ -36,25 +40,42 @@ export const platform: ParameterType<Platform> = {
   decode: (call, position) => (call.word(position) ? findObject(call.word(position), Platform) : PLATFORM),
 };
 
-/** Refuses unless the device is of one of the types. */
-export function demandDeviceType(types: number): void {
+let cpuDevice: Device | undefined;
+let gpuDevice: Device | undefined;
+
+/** The CPU comes first, and is the default. Starting a GPU's driver takes time, so only a host that asks pays for it. */
+export function findDevices(types: number): Device[] {
   const isAll = types >= 0xffffffff;
   demand(isAll || (types !== 0 && hasOnly(types, 31)), "INVALID_DEVICE_TYPE");
-  demand(isAll || types & (DEVICE_TYPES.default | session.device.type), "DEVICE_NOT_FOUND");
+  const { device, observer } = session.options;
+  // A tool watches one device.
+  const only = device ?? (observer ? "cpu" : undefined);
+  const found: Device[] = [];
+  if (only !== "cuda" && (isAll || types & (DEVICE_TYPES.default | session.device.type))) {
+    cpuDevice ??= new Device(session.device);
+    found.push(cpuDevice);
+  }
+  const wantsGpu = only !== "cpu" && (isAll || types & (DEVICE_TYPES.gpu | (only ? DEVICE_TYPES.default : 0)));
+  const gpu = wantsGpu && (only ? openGpu() : findGpu());
+  if (gpu) {
+    gpuDevice ??= new Device(describeGpu(gpu, session.device));
+    found.push(gpuDevice);
+  }
+  demand(found.length > 0, "DEVICE_NOT_FOUND");
+  return found;
 }
 
-function listOne(call: Channel, only: ClObject, [room, address, countAddress]: [number, number, number]): void {
+function listAll(call: Channel, found: ClObject[], [room, address, countAddress]: [number, number, number]): void {
   demand(address === 0 ? countAddress !== 0 : room > 0, "INVALID_VALUE");
-  call.writeInteger(address, only.handle, 8);
-  call.writeInteger(countAddress, 1, 4);
+  call.write(address, handles(...found.slice(0, room)));
+  call.writeInteger(countAddress, found.length, 4);
 }
 
 export const PLATFORM_ENTRIES: Entries = {
-  clGetPlatformIDs: procedure([uint, word, word], (list, call) => listOne(call, PLATFORM, list)),
+  clGetPlatformIDs: procedure([uint, word, word], (list, call) => listAll(call, [PLATFORM], list)),
   clGetDeviceIDs: procedure([platform, word, uint, word, word], ([, types, ...list], call) => {
     call.writeInteger(list[2], 0, 4);
-    demandDeviceType(types);
-    listOne(call, DEVICE, list);
+    listAll(call, findDevices(types), list);
   }),
   clGetPlatformInfo: query([platform], first, {
     PROFILE: [0x900, "FULL_PROFILE"],

@@ -16,7 +16,7 @@ import { first, handles, type Question, query, uints, words } from "../query.js"
 import { session } from "../session.js";
 import { demand, Refusal, refuse, STATUS, type StatusName } from "../status.js";
 import { type Context, context, demandCallbackForData, devices } from "./context.js";
-import { DEVICE, Device } from "./platform.js";
+import { Device } from "./platform.js";
 
 const BUILD_STATUS = { success: 0, none: -1, error: -2 };
 const BINARY_TYPE = { none: 0, object: 1, library: 2, executable: 4 };
@@ -70,7 +70,10 @@ export class ClProgram extends ClObject {
     this.options = options;
     const start = performance.now();
     try {
-      this.built = startProgram(binary, session.options).wait();
+      this.built = startProgram(binary, {
+        ...session.options,
+        device: this.context.devices[0]?.description.kind,
+      }).wait();
       this.built.print = (output) => session.host.hands.print(output);
       this.log = this.built.log;
     } catch (error) {
@@ -151,7 +154,8 @@ function link(inputs: ClProgram[], options: string): ProgramRequest {
 
 /** The host gives an array of pointers to fill, and gets the same array back. */
 function writeBinaries({ target, question: { call, address, room } }: { target: ClProgram; question: Question }) {
-  const pointers = address !== 0 && room >= 8 ? call.readWords(address, 1) : [0];
+  const { length } = target.context.devices;
+  const pointers = address !== 0 && room >= 8 * length ? call.readWords(address, length) : Array(length).fill(0);
   for (const pointer of pointers) call.write(pointer, target.encoded);
   return words(...pointers);
 }
@@ -221,10 +225,10 @@ export const PROGRAM_ENTRIES: Entries = {
   clGetProgramInfo: query([program], ([target], question) => ({ target, question }), {
     REFERENCE_COUNT: [0x1160, ({ target }) => target.references],
     CONTEXT: [0x1161, ({ target }) => handles(target.context)],
-    NUM_DEVICES: [0x1162, 1],
-    DEVICES: [0x1163, () => handles(DEVICE)],
+    NUM_DEVICES: [0x1162, ({ target }) => target.context.devices.length],
+    DEVICES: [0x1163, ({ target }) => handles(...target.context.devices)],
     SOURCE: [0x1164, ({ target }) => target.source ?? ""],
-    BINARY_SIZES: [0x1165, ({ target }) => words(target.encoded.length)],
+    BINARY_SIZES: [0x1165, ({ target }) => words(...target.context.devices.map(() => target.encoded.length))],
     BINARIES: [0x1166, writeBinaries],
     NUM_KERNELS: [0x1167, ({ target }) => words(kernelNames(target).length)],
     KERNEL_NAMES: [0x1168, ({ target }) => kernelNames(target).join(";")],

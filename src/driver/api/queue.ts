@@ -18,7 +18,7 @@ import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
 import { demand, hasOnly, refuse, STATUS } from "../status.js";
 import { type Context, context } from "./context.js";
-import { DEVICE, Device } from "./platform.js";
+import { Device } from "./platform.js";
 
 const FLAG = { outOfOrder: 1, profiling: 2, onDevice: 4, onDeviceDefault: 8 };
 const HOST_FLAGS = FLAG.outOfOrder | FLAG.profiling;
@@ -29,10 +29,12 @@ abstract class AnyQueue extends ClObject {
 
   constructor(
     readonly context: Context,
+    readonly device: Device,
     public flags: number,
     readonly propertyList: number[],
   ) {
     super();
+    demand(context.devices.includes(device), "INVALID_DEVICE");
     this.dependOn(context);
   }
 }
@@ -48,13 +50,14 @@ export class DeviceQueue extends AnyQueue {
   }
 }
 
-function createDeviceQueue(owner: Context, flags: number, { list, values }: Properties): DeviceQueue {
+function createDeviceQueue(owner: Context, chosen: Device, flags: number, { list, values }: Properties): DeviceQueue {
   const size = values.get(PROPERTY.size) ?? DEVICE_QUEUE_BYTES;
   demand(flags & FLAG.outOfOrder && size <= DEVICE_QUEUE_BYTES, "INVALID_VALUE");
+  demand(chosen.description.kind === "cpu", "INVALID_QUEUE_PROPERTIES");
   const existing = flags & FLAG.onDeviceDefault ? defaultQueues.get(owner) : undefined;
   existing?.retain();
   if (existing) return existing;
-  const created = Object.assign(new DeviceQueue(owner, flags, list), { size });
+  const created = Object.assign(new DeviceQueue(owner, chosen, flags, list), { size });
   if (flags & FLAG.onDeviceDefault) defaultQueues.set(owner, created);
   return created;
 }
@@ -104,18 +107,18 @@ const queue = object(Queue);
 const device = object(Device);
 
 export const QUEUE_ENTRIES: Entries = {
-  clCreateCommandQueue: creator([context, device, word], ([owner, , flags]) => {
+  clCreateCommandQueue: creator([context, device, word], ([owner, chosen, flags]) => {
     demand(hasOnly(flags, HOST_FLAGS), "INVALID_VALUE");
-    return new Queue(owner, flags, []);
+    return new Queue(owner, chosen, flags, []);
   }),
   clCreateCommandQueueWithProperties: creator(
     [context, device, properties(Object.values(PROPERTY), "INVALID_VALUE")],
-    ([owner, , { list, values }]) => {
+    ([owner, chosen, { list, values }]) => {
       const flags = values.get(PROPERTY.flags) ?? 0;
       demand(hasOnly(flags, HOST_FLAGS | FLAG.onDevice | FLAG.onDeviceDefault), "INVALID_VALUE");
-      if (flags & FLAG.onDevice) return createDeviceQueue(owner, flags, { list, values });
+      if (flags & FLAG.onDevice) return createDeviceQueue(owner, chosen, flags, { list, values });
       demand(hasOnly(flags, HOST_FLAGS) && !values.has(PROPERTY.size), "INVALID_VALUE");
-      return new Queue(owner, flags, list);
+      return new Queue(owner, chosen, flags, list);
     },
   ),
   ...counted("CommandQueue", AnyQueue),
@@ -130,7 +133,7 @@ export const QUEUE_ENTRIES: Entries = {
   }),
   clGetCommandQueueInfo: query([object(AnyQueue)], first, {
     CONTEXT: [0x1090, (target) => handles(target.context)],
-    DEVICE: [0x1091, () => handles(DEVICE)],
+    DEVICE: [0x1091, (target) => handles(target.device)],
     REFERENCE_COUNT: [0x1092, ({ references }) => references],
     PROPERTIES: [0x1093, ({ flags }) => words(flags)],
     SIZE: [0x1094, (target) => (target instanceof DeviceQueue ? target.size : refuse("INVALID_COMMAND_QUEUE"))],

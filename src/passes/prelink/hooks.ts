@@ -29,6 +29,10 @@ export interface EnqueueOperands {
 export interface TargetHooks {
   /** The `syncscope` of each memory scope. The empty name is the whole system. */
   scopeNames: Record<MemoryScope, string>;
+  /** The most work-items in a group, for each of which a collective needs local memory. */
+  groupItems: number;
+  /** Unless a kernel asks for another. */
+  subGroupSize: number;
   /** Builds a `global` pointer to room for one record of printf, or null if there is none. `bytes` is an `i64`. */
   printfBuffer?: (builder: ir.Builder, bytes: ir.Value) => ir.Value;
   pipeLayout?: PipeLayout;

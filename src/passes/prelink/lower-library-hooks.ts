@@ -11,12 +11,12 @@ import type { ProgramState } from "./state.js";
 const LANES = 16;
 
 /** All the collectives on values of one size share an array. */
-function groupSlots({ values }: Call, { module }: ProgramState): ir.Value {
+function groupSlots({ values }: Call, { module, hooks }: ProgramState): ir.Value {
   const bytes = Number(ir.intValue(present(values[0])));
   const name = `collective.slots${bytes}`;
   const known = module.globals().find((global) => ir.nameOf(global) === name);
   if (known) return known;
-  const type = ir.arrayType(module.context.int(8 * bytes), LIMITS.groupItems + LANES);
+  const type = ir.arrayType(module.context.int(8 * bytes), hooks.groupItems + LANES);
   const slots = module.addGlobal(name, type, ADDRESS_SPACES.local);
   ir.setInitializer(slots, ir.poison(type));
   ir.setAlignment(slots, LANES * bytes);
@@ -33,6 +33,6 @@ function pipePart({ instruction, name, values }: Call, { builder, hooks }: Progr
 export const lowerLibraryHooks = lowerCalls("lower-library-hooks", [
   { name: "__glasscl_group_slots", lower: groupSlots },
   { name: new RegExp(`^${PIPE_PREFIX}`), lower: pipePart },
-  { name: "__glasscl_most_group_items", lower: (_, { builder }) => builder.i32(LIMITS.groupItems) },
+  { name: "__glasscl_most_group_items", lower: (_, { builder, hooks }) => builder.i32(hooks.groupItems) },
   { name: "__glasscl_most_local_bytes", lower: (_, { builder }) => builder.i64(LIMITS.localBytes) },
 ]);

@@ -65,7 +65,10 @@ export function packVariables(state: ProgramState): void {
     ADDRESS_SPACES.global,
   );
   for (const [global, offset] of offsets) {
-    ir.replaceUses(global, builder.cast("addrspacecast", builder.offset(block, BigInt(offset)), ir.typeOf(global)));
+    const [place, type] = [builder.offset(block, BigInt(offset)), ir.typeOf(global)];
+    // A target may merge the constant address space into the global one, and no cast leads from a space to itself.
+    const address = builder.cast("ptrtoint", place, module.context.i64);
+    ir.replaceUses(global, type === ir.typeOf(place) ? place : builder.cast("inttoptr", address, type));
   }
   for (const global of offsets.keys()) ir.eraseGlobal(global);
 }

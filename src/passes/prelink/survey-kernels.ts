@@ -2,14 +2,14 @@
 import { CallGraph, enclosingFunction, instructionsUsing } from "../../analysis/call-graph.js";
 import { mayWriteThrough } from "../../analysis/may-write.js";
 import * as ir from "../../llvm/index.js";
-import { ADDRESS_SPACES, DEFAULT_SUB_GROUP_SIZE } from "../../opencl/features.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { SERVICES, serviceSymbol } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import type { ProgramState } from "./state.js";
 
 const GROUP_PRIMITIVE = /^__glasscl_(local_id|group_id|local_size|enqueued_local_size|num_groups|barrier)$/;
 
-export function surveyKernels({ module, kernels }: ProgramState): void {
+export function surveyKernels({ module, kernels, hooks }: ProgramState): void {
   const graph = new CallGraph();
   const globals = module.globals();
   const localVariables = globals
@@ -30,7 +30,7 @@ export function surveyKernels({ module, kernels }: ProgramState): void {
       [...reached].some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)));
 
     if ([...reached].some((func) => ir.nameOf(func).startsWith("__glasscl_lanes_"))) {
-      signature.subGroupSize ??= DEFAULT_SUB_GROUP_SIZE;
+      signature.subGroupSize ??= hooks.subGroupSize;
       signature.observesGroups = true;
     } else delete signature.subGroupSize;
 

@@ -1,8 +1,8 @@
 /** Readies a program for compiling one of its kernels: all else becomes internal, and is marked for inlining. */
 import * as ir from "../../llvm/index.js";
-import type { KernelState } from "../kernel-state.js";
+import type { OneKernel } from "../kernel-state.js";
 
-export function isolateKernel({ module, kernel }: KernelState): void {
+export function isolateKernel({ module, kernel }: OneKernel): void {
   for (const func of module.functions()) {
     if (func === kernel || ir.isDeclaration(func)) continue;
     ir.setLinkage(func, "internal");

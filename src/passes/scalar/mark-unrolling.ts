@@ -7,7 +7,7 @@ import { Flow, type Loop } from "../../analysis/flow.js";
 import { tripCount } from "../../analysis/trip-count.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { BARRIER, type KernelState } from "../kernel-state.js";
+import { BARRIER, type Body, type OneKernel } from "../kernel-state.js";
 import { rangesOf } from "./fold-decided.js";
 
 /** The most instructions that one unrolled loop may have, by what is gained. */
@@ -20,7 +20,12 @@ const BOUNDED_TURNS = 8;
 /** A longer array would not fit in registers anyway. */
 const ARRAY_BYTES = 1024;
 
-export function markUnrolling({ module, builder, bodies, request }: KernelState): void {
+export function markUnrolling({
+  module,
+  builder,
+  bodies,
+  request,
+}: OneKernel & { bodies: Pick<Body, "func" | "ranges">[] }): void {
   const full = [builder.context.node(["llvm.loop.unroll.full"])];
   for (const [index, body] of bodies.entries()) {
     const flow = new Flow(body.func);

@@ -10,9 +10,11 @@
  * It needs the built-ins inlined, and must run before anything is folded.
  */
 import * as ir from "../../llvm/index.js";
-import type { Cpu, KernelState } from "../kernel-state.js";
+import type { KernelState, OneKernel } from "../kernel-state.js";
 
-export function settleNumerics({ module, builder, kernel, cpu }: KernelState): void {
+type Cpu = Pick<KernelState["cpu"], "hasFma" | "vectorBytes">;
+
+export function settleNumerics({ module, builder, kernel, cpu }: OneKernel & { cpu: Cpu }): void {
   const relaxed = ir.hasTextAttribute(kernel, "glasscl-relaxed-math");
   for (const instruction of module.functions().flatMap(ir.allInstructions)) {
     ir.setFlag(instruction, "nsw", false);

@@ -9,9 +9,9 @@ import { type Options, resolveOptions } from "../../support/options.js";
 import { sum } from "../../support/statistics.js";
 import { count, paint } from "../../support/terminal.js";
 import { type CodeSummary, describeCode, summariseCode } from "../code-summary.js";
-import { lineKey, type Sources } from "../sources.js";
+import { lineKey, type SourceLine, type Sources } from "../sources.js";
 import type { OpenLaunch } from "../subject/open.js";
-import { disassemble, type MachineFunction, type Syntax } from "./disassemble.js";
+import { disassemble, type MachineFunction, type MachineInstruction, type Syntax } from "./disassemble.js";
 
 export interface Assembly {
   /** Absent for a file's code. */
@@ -52,6 +52,9 @@ export async function asmOfModule(
   return { functions: disassemble(object, syntax) };
 }
 
+const describeLine = (location: SourceLine, sources: Sources) =>
+  `${parse(location.file).base}:${location.line}  ${sources.textOf(location).trim()}`.trimEnd();
+
 function describeFunction({ name, instructions }: MachineFunction, sources: Sources): string[] {
   const lines = ["", paint("bold", `${name}:`)];
   let shown = "";
@@ -59,16 +62,31 @@ function describeFunction({ name, instructions }: MachineFunction, sources: Sour
     if (label) lines.push(paint("yellow", `${label}:`));
     if (location && (label || lineKey(location) !== shown)) {
       shown = lineKey(location);
-      const place = `${parse(location.file).base}:${location.line}`;
-      lines.push(paint("cyan", `; ${place}  ${sources.textOf(location).trim()}`.trimEnd()));
+      lines.push(paint("cyan", `; ${describeLine(location, sources)}`));
     }
     lines.push(`${paint("dim", offset.toString(16).padStart(7))}  ${text}`);
   }
   return lines;
 }
 
+/** The source goes in comments, so the listing is still the PTX that the driver was given. */
+function describePtx(code: CodeSummary, instructions: MachineInstruction[], sources: Sources): string {
+  const lines = [`// ${code.kernel}: ${describeCode(code)}`];
+  let shown = "";
+  for (const { text, location } of instructions) {
+    if (location && lineKey(location) !== shown) {
+      shown = lineKey(location);
+      // PTX is ASCII, even in its comments.
+      lines.push(paint("cyan", `// ${describeLine(location, sources)}`.replace(/[^ -~]/gu, "?")));
+    }
+    lines.push(text);
+  }
+  return lines.join("\n");
+}
+
 export function describeAssembly({ code, functions }: Assembly, sources: Sources): string {
   const instructions = functions.flatMap((func) => func.instructions);
+  if (code?.gpu) return describePtx(code, instructions, sources);
   const bytes = sum(instructions.map(({ size }) => size));
   const size = `${count(instructions.length, "instruction")}, ${count(bytes, "byte")}`;
   const heading = code ? `; ${code.kernel}: ${describeCode(code)}; ${size}` : `; ${size}`;

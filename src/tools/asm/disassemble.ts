@@ -2,6 +2,7 @@
 import { locateOffsets, OBJECT_PATH, runOnObject } from "../../llvm/object-tools.js";
 import type { SourceLocation } from "../../opencl/signature.js";
 import { InputError } from "../../support/errors.js";
+import { isPtx, readPtx } from "./read-ptx.js";
 
 export const SYNTAXES = ["intel", "att"] as const;
 export type Syntax = (typeof SYNTAXES)[number];
@@ -76,6 +77,7 @@ function parse(listing: string): MachineFunction[][] {
 }
 
 export function disassemble(object: Uint8Array, syntax: Syntax = "intel"): MachineFunction[] {
+  if (isPtx(object)) return readPtx(object);
   const words = ["--disassemble", "--disassemble-zeroes", "--reloc", `--x86-asm-syntax=${syntax}`, OBJECT_PATH];
   const { status, stdout, stderr } = runOnObject("llvm-objdump", words, object);
   if (status !== 0) throw new InputError(`cannot disassemble: ${stderr?.replace(/^.*error: '.*?': /, "").trim()}`);

@@ -56,6 +56,31 @@ export function chargeInstructions(
   return charged;
 }
 
+/**
+ * A GPU cannot be sampled, so its time is known by block. A block's share goes evenly to its statements, and a line's
+ * evenly to its instructions.
+ */
+export function spreadCycles(survey: SourceBlock[], cycles: number[], code: MachineInstruction[]) {
+  const total = sum(cycles) || 1;
+  const weighted = survey.flatMap(({ id, locations, jump }) => {
+    const places = locations.length > 0 || !jump ? locations : [jump];
+    return places.map((location) => ({
+      location,
+      share: present(cycles[id]) / total / places.length,
+      isBorrowed: false,
+    }));
+  });
+  const lines = new Map(weighted.map(({ location }) => [lineKey(location), { share: 0, instructions: 0 }]));
+  for (const { location, share } of weighted) present(lines.get(lineKey(location))).share += share;
+  const lineOf = ({ location }: MachineInstruction) => location && lines.get(lineKey(location));
+  for (const line of code.map(lineOf)) if (line) line.instructions++;
+  const instructions = code.map((instruction): InstructionProfile => {
+    const line = lineOf(instruction);
+    return { ...instruction, share: line ? line.share / line.instructions : 0, isBorrowed: false };
+  });
+  return { weighted, instructions };
+}
+
 const columnKey = (location: SourceLocation) => `${lineKey(location)}:${location.column}`;
 
 type CountedBlock = SourceBlock & BlockCount & { share: number };
@@ -95,7 +120,7 @@ function laneUseOf(presence: Presence): number | undefined {
 export function chargeSource(
   survey: SourceBlock[],
   counts: BlockCount[],
-  instructions: InstructionProfile[],
+  instructions: Pick<InstructionProfile, "location" | "share">[],
   seconds: number,
 ): { blocks: BlockProfile[]; lines: LineProfile[] } {
   const blocks = survey

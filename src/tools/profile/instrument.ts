@@ -14,8 +14,9 @@ export const DEFAULT_SPAN_LIMIT = 100_000;
 export const spanLimitOf = ({ timestamps, spanLimit = DEFAULT_SPAN_LIMIT }: ProbeSettings) =>
   timestamps ? spanLimit : 0;
 
-export function withProbes({ options }: Program, { timestamps }: ProbeSettings): KernelOptions {
-  const own = ["counting-plugin.js", ...(timestamps ? ["timestamp-plugin.js"] : [])];
+export function withProbes({ options, request }: Program, { timestamps }: ProbeSettings): KernelOptions {
+  // A GPU cannot be sampled, so its time comes from the clock too.
+  const own = ["counting-plugin.js", ...(timestamps || request.target ? ["timestamp-plugin.js"] : [])];
   const paths = own.map((name) => fileURLToPath(new URL(name, import.meta.url)));
   // Counters need the work-item's code inlined into the entry point, which -g prevents.
   return { plugin: [...(options.plugin ?? []), ...paths], debug: false };

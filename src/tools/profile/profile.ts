@@ -49,11 +49,11 @@ export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}
   // The compiler fills the cache while this thread samples. If it fails, so does the launch that needs its code.
   const request = counted.request(subject.range, args, tier);
   const compiling = program.options.cacheSize > 0 && buildKernel(request, program.options).catch(() => {});
-  const hits = sample(launch, report.address, settings.seconds);
+  const hits: Hits = request.gpu ? new Map() : sample(launch, report.address, settings.seconds);
   const survey = surveyBlocks(program.artifact.bitcode, kernel.name);
   await compiling;
 
-  const probes = new Probes(survey.length, spanLimitOf(settings));
+  const probes = new Probes(survey.length, spanLimitOf(settings), program.options.device);
   launch.reset();
   probes.record(() => counted.runSync(subject.range, args));
   return summariseProfile(survey, [{ report, launches: 1, seconds, hits }], [probes.results()]);

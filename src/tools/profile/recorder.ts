@@ -1,15 +1,20 @@
 /** Collects samples, counts and timestamps from the threads that run a kernel, through native/profiler.c. */
 import { readdirSync, readFileSync } from "node:fs";
 import koffi from "koffi";
+import { profiler } from "../../runtime/cuda/cuda-device.js";
+import { keepOnDevice, type Resident } from "../../runtime/cuda/mirror.js";
 import type { RunReport } from "../../runtime/device-kernel.js";
 import { addressOf } from "../../runtime/memory.js";
 import { checked } from "../../support/libc.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
+import type { DeviceName } from "../../support/options.js";
 
 /** The 64-bit fields of `Recorder`. */
 const FIELDS = [
   ...["samples", "sampleCapacity", "samplesTaken", "counts"],
   ...["spans", "spanCapacity", "spanLimit", "leastEach", "spansOfBlock", "spansUsed"],
+  // Only a GPU has this: builtins/nvptx/probes.cl.
+  "cycles",
 ] as const;
 type Field = (typeof FIELDS)[number];
 
@@ -57,6 +62,28 @@ class Recorder {
       return action();
     } finally {
       native().detach();
+    }
+  }
+
+  /** The recorder, and the memory that it names, are on the GPU while `action` runs. */
+  duringOnGpu(action: () => void): void {
+    const residents: Resident[] = [];
+    const place = (memory: BigUint64Array) => {
+      const resident = keepOnDevice(memory);
+      residents.push(resident);
+      return resident.mirror.address;
+    };
+    try {
+      for (const field of FIELDS) {
+        const value = this.fields[field];
+        if (typeof value === "object" && value.length > 0) this.write(field, place(value));
+      }
+      profiler.recorder = place(this.#words);
+      action();
+      for (const { mirror } of residents) mirror.download();
+    } finally {
+      profiler.recorder = 0;
+      for (const resident of residents) resident.discard();
     }
   }
 }
@@ -141,6 +168,8 @@ export interface ProbeResults {
   /** Threads have the system's ids, and times are the monotonic clock's. */
   spans: Span[];
   hasAllSpans: boolean;
+  /** What a GPU's warps spent in each block. */
+  cycles: number[];
 }
 
 const SPAN_WORDS = 8;
@@ -152,20 +181,32 @@ const SPARE_SPANS = 2048;
 /** What instrumented code adds to, over any number of launches. */
 export class Probes {
   readonly #counts: BigUint64Array;
+  readonly #cycles: BigUint64Array;
   readonly #spans: BigUint64Array;
   readonly #recorder: Recorder;
 
   /** `spanLimit` is 0 if the code reads no clock. */
-  constructor(blocks: number, spanLimit: number) {
+  constructor(
+    blocks: number,
+    spanLimit: number,
+    readonly device?: DeviceName,
+  ) {
     const spanCapacity = spanLimit && spanLimit + LEAST_SPANS_EACH * blocks + SPARE_SPANS;
     this.#counts = new BigUint64Array(2 * blocks);
+    this.#cycles = new BigUint64Array(blocks);
     this.#spans = new BigUint64Array(SPAN_WORDS * spanCapacity);
-    const memory = { counts: this.#counts, spans: this.#spans, spansOfBlock: new BigUint64Array(blocks) };
+    const memory = {
+      counts: this.#counts,
+      cycles: this.#cycles,
+      spans: this.#spans,
+      spansOfBlock: new BigUint64Array(blocks),
+    };
     this.#recorder = new Recorder({ ...memory, spanCapacity, spanLimit, leastEach: LEAST_SPANS_EACH });
   }
 
   record(launch: () => void): void {
-    this.#recorder.during(launch);
+    if (this.device === "cuda") this.#recorder.duringOnGpu(launch);
+    else this.#recorder.during(launch);
   }
 
   results(): ProbeResults {
@@ -182,6 +223,7 @@ export class Probes {
       })),
       spans: Array.from({ length: Math.min(used, this.#spans.length / SPAN_WORDS) }, (_, index) => spanAt(index)),
       hasAllSpans: used < this.#recorder.read("spanLimit"),
+      cycles: Array.from(this.#cycles, Number),
     };
   }
 }

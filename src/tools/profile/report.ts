@@ -11,7 +11,8 @@ const LONGEST_SOURCE = 90;
 
 export function describeHeading(profile: Profile): string {
   const { seconds, launches, threads, samples } = profile;
-  return `${formatSeconds(seconds)} ${launches > 1 ? `in ${formatInteger(launches)} launches` : "a launch"} (${describeCode(profile)}, ${count(threads, "thread")}); ${count(samples, "sample")}`;
+  const method = profile.gpu ? "shares are of the cycles that warps spent" : count(samples, "sample");
+  return `${formatSeconds(seconds)} ${launches > 1 ? `in ${formatInteger(launches)} launches` : "a launch"} (${describeCode(profile)}, ${count(threads, "thread")}); ${method}`;
 }
 
 function cellsOf({ share, seconds, executions, laneUse }: Measures): string[] {

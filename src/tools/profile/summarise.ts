@@ -13,6 +13,7 @@ import {
   chargeSource,
   type InstructionProfile,
   type LineProfile,
+  spreadCycles,
 } from "./attribute.js";
 import type { Hits, ProbeResults, Span } from "./recorder.js";
 import type { SourceBlock } from "./source-blocks.js";
@@ -44,10 +45,11 @@ export interface SampledCode {
   hits: Hits;
 }
 
+const instructionsOf = (object: Uint8Array) => disassemble(object).flatMap(({ instructions }) => instructions);
+
 function charge({ report: { object, artifact }, hits }: SampledCode): InstructionProfile[] {
   const entry = findSymbol(object, artifact.entry).offset;
-  const code = disassemble(object).flatMap(({ instructions }) => instructions);
-  return chargeInstructions(code, (offset) => hits.get(offset - entry) ?? 0);
+  return chargeInstructions(instructionsOf(object), (offset) => hits.get(offset - entry) ?? 0);
 }
 
 function mergeSpans(probed: ProbeResults[]): Profile["timestamps"] {
@@ -62,9 +64,8 @@ function mergeSpans(probed: ProbeResults[]): Profile["timestamps"] {
   return { isComplete: probed.every(({ hasAllSpans }) => hasAllSpans), spans };
 }
 
-export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], probed: ProbeResults[]): Profile {
-  const hottest = hottestCode(codes);
-  const seconds = sum(codes.map((code) => code.seconds));
+/** Each place's share of all the time, and the hottest code's instructions. */
+function chargeSamples(codes: SampledCode[], hottest: SampledCode) {
   // Code that ran too briefly for a sample is taken to spend its time as the rest does.
   const sampled = codes.filter(({ hits }) => hits.size > 0);
   const charged = new Map([...new Set([hottest, ...sampled])].map((code) => [code, charge(code)]));
@@ -72,6 +73,17 @@ export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], pr
   const weighted = [...charged].flatMap(([code, instructions]) =>
     instructions.map((instruction) => ({ ...instruction, share: (instruction.share * code.seconds) / sampledSeconds })),
   );
+  return { weighted, instructions: charged.get(hottest) ?? [] };
+}
+
+export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], probed: ProbeResults[]): Profile {
+  const hottest = hottestCode(codes);
+  const seconds = sum(codes.map((code) => code.seconds));
+  const cycles = survey.map(({ id }) => sum(probed.map((each) => each.cycles[id] ?? 0)));
+  const { request, object } = hottest.report;
+  const { weighted, instructions } = request.gpu
+    ? spreadCycles(survey, cycles, instructionsOf(object))
+    : chargeSamples(codes, hottest);
   const counts = survey.map(({ id }) => ({
     executions: sum(probed.map((each) => each.counts[id]?.executions ?? 0)),
     lanes: sum(probed.map((each) => each.counts[id]?.lanes ?? 0)),
@@ -84,7 +96,7 @@ export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], pr
     samples: sum(codes.map(({ hits }) => sum(hits.values()))),
     borrowedShare: sum(weighted.map(({ share, isBorrowed }) => (isBorrowed ? share : 0))),
     ...chargeSource(survey, counts, weighted, seconds),
-    instructions: charged.get(hottest) ?? [],
+    instructions,
     timestamps: mergeSpans(probed),
   };
 }

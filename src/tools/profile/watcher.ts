@@ -64,18 +64,24 @@ export function watch(settings: ProbeSettings): Watcher<Map<string, KernelMeasur
       const { name } = launch.kernel.signature;
       const { probes, codes } = entryOf(kernels, kernelKey(program.request, name), () => {
         const survey = surveyBlocks(program.artifact.bitcode, name);
-        return { survey, probes: new Probes(survey.length, spanLimitOf(settings)), codes: new Map() };
+        return {
+          survey,
+          probes: new Probes(survey.length, spanLimitOf(settings), program.options.device),
+          codes: new Map(),
+        };
       });
       const codeOf = (report: RunReport) =>
         entryOf(codes, report.artifact, (): SampledCode => ({ report, launches: 0, seconds: 0, hits: new Map() }));
-      const sample = (microseconds: number) => sampler.sample(microseconds, run, (report) => codeOf(report).hits);
+      const onGpu = program.options.device === "cuda";
+      const sample = (microseconds: number) =>
+        onGpu ? run() : sampler.sample(microseconds, run, (report) => codeOf(report).hits);
 
       // One compilation serves all launches, whatever their sizes.
       const tier = program.options.tier === "scalar" ? "scalar" : "quick";
       const counted = program.deviceKernel(name, { tier, ...withProbes(program, settings) });
       rehearse(launch, (undo) => {
         probes.record(() => counted.runSync(launch));
-        for (let deadline: number | undefined, isFirst = codes.size === 0; isFirst; ) {
+        for (let deadline: number | undefined, isFirst = codes.size === 0 && !onGpu; isFirst; ) {
           undo();
           const { hits } = codeOf(sample(SAMPLE_MICROSECONDS.rehearsal));
           deadline ??= performance.now() + REHEARSAL.milliseconds;

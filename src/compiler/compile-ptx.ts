@@ -1,0 +1,99 @@
+/** Portable IR for the NVPTX target, a tier and launch facts to PTX. */
+import * as ir from "../llvm/index.js";
+import type { KernelArtifact, KernelRequest, Tier } from "../opencl/artifact.js";
+import { WARP_LANES } from "../opencl/ptx.js";
+import type { OneKernel } from "../passes/kernel-state.js";
+import { buildPtxEntry, ptxEntryName } from "../passes/nvptx/build-ptx-entry.js";
+import { addGpuCalls, linkPrimitives } from "../passes/nvptx/link-primitives.js";
+import { spellAtomics } from "../passes/nvptx/spell-atomics.js";
+import type { Pass } from "../passes/pass.js";
+import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
+import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
+import { settleNumerics } from "../passes/scalar/settle-numerics.js";
+import { present } from "../support/errors.js";
+import { openBuiltinLibrary } from "./frontend/builtin-library.js";
+import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import type { Plugin } from "./plugins.js";
+
+const LEVELS = { scalar: 1, quick: 2, tuned: 3 } as const satisfies Record<Tier, number>;
+const TIDY = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+/** An inner loop's length may become known only when the outer one has been unrolled. */
+const unrolling = (round: number): Pass<OneKernel>[] => [
+  {
+    name: `mark-unrolling-${round}`,
+    run: (state) => markUnrolling({ ...state, bodies: [{ func: state.kernel, ranges: new Map() }] }),
+  },
+  { name: `unroll-${round}`, llvm: `function(loop(loop-unroll-full),${TIDY},loop-simplify)` },
+];
+
+const ptxPasses = (machine: ir.TargetMachine): Pass<OneKernel>[] => [
+  { name: "add-gpu-calls", run: addGpuCalls },
+  { name: "link-primitives", run: (state) => linkPrimitives(state, openBuiltinLibrary()) },
+  { name: "target-gpu", run: ({ module }) => module.setTarget(machine) },
+  { name: "isolate-kernel", run: isolateKernel },
+  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
+  { name: "settle-numerics", run: (state) => settleNumerics({ ...state, cpu: { hasFma: true, vectorBytes: 16 } }) },
+  { name: "build-entry", run: buildPtxEntry },
+  {
+    name: "simplify",
+    llvm: `globaldce,function(${TIDY},infer-address-spaces,loop-mssa(loop-rotate,licm),${TIDY},loop-simplify)`,
+  },
+  ...unrolling(1),
+  ...unrolling(2),
+  { name: "optimise", llvm: ({ request }) => `default<O${LEVELS[request.tier]}>,function(infer-address-spaces)` },
+];
+
+export function compilePtx(
+  request: KernelRequest,
+  { plugins = [], ...settings }: Pick<RunnerSettings, "afterPass"> & { plugins?: readonly Plugin[] },
+): KernelArtifact {
+  ir.initialiseBackEnd("NVPTX");
+  using machine = new ir.TargetMachine({
+    triple: "nvptx64-nvidia-cuda",
+    cpu: present(request.gpu),
+    features: "",
+    level: 3,
+  });
+  using context = new ir.Context();
+  const passes: Pass<OneKernel>[] = [
+    ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
+    ...ptxPasses(machine),
+    ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
+    { name: "spell-atomics", run: spellAtomics },
+  ];
+  const lower = (module: ir.Module, kernel: KernelRequest["kernel"]) => {
+    using builder = new ir.Builder(module);
+    const state = {
+      module,
+      builder,
+      request: { ...request, kernel },
+      kernel: present(module.findFunction(kernel.name)),
+    };
+    runPipeline(passes, state, { ...settings, subject: `the kernel ${kernel.name}`, machine, verify: request.verify });
+  };
+  using module = context.parse(request.bitcode);
+  lower(module, request.kernel);
+  for (const kernel of request.others ?? []) {
+    using other = context.parse(request.bitcode);
+    lower(other, kernel);
+    module.link(other);
+  }
+
+  const llvm = request.emit === "llvm" ? module.toString() : undefined;
+  const start = performance.now();
+  const object = machine.emit(module, "asm");
+  settings.afterPass?.("generate-code", module, performance.now() - start);
+  return {
+    object,
+    entry: ptxEntryName(request.kernel.name),
+    unit: "group",
+    origin: [0, 0, 0],
+    scratchBytes: 0,
+    frames: [],
+    block: { lanes: WARP_LANES, vectors: 1, rows: 1 },
+    candidates: 1,
+    remarks: [],
+    text: request.emit === "asm" ? new TextDecoder().decode(object) : llvm,
+  };
+}
