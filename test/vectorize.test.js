@@ -1,0 +1,225 @@
+/**
+ * One small kernel for each technique of the CPU pipeline. Each must give the values that JavaScript computes, at every
+ * tier and in every candidate, from buffers that end at a guard page; and its tuned code must show the technique.
+ */
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { compileKernel } from "../dist/compiler/compile-kernel.js";
+import { allocate, compile } from "../dist/index.js";
+
+function filled(Type, length, value = () => 0) {
+  const array = new Type(allocate(length * Type.BYTES_PER_ELEMENT, { alignment: 1 }));
+  for (let index = 0; index < length; index++) array[index] = value(index);
+  return array;
+}
+const scrambled = (limit) => (index) => (Math.imul(index + 1, 2654435761) >>> 7) % limit;
+const sum = (count, term) => Array.from({ length: count }, (_, index) => term(index)).reduce((a, b) => a + b, 0);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** `out` is `int` unless it says otherwise. `shows` gets the remarks' kinds, the final IR, and the artifact. */
+const CASES = {
+  "a guard leaves the interior unmasked": {
+    kernel: "(global const int* in, global int* out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i] + 1; }",
+    range: { global: [1024] },
+    args: { in: filled(Int32Array, 1001, scrambled(99)), n: 1001 },
+    out: [1001, (i, { in: values }) => values[i] + 1],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
+  },
+  "clamped indices are consecutive inside, and rows have an edge": {
+    kernel: `(global const int* in, global int* out, int w, int h) {
+      int x = get_global_id(0), y = get_global_id(1);
+      out[y * w + x] = in[y * w + clamp(x - 2, 0, w - 1)] + 2 * in[min(y + 1, h - 1) * w + x]; }`,
+    range: { global: [203, 21] },
+    args: { in: filled(Int32Array, 203 * 21, scrambled(99)), w: 203, h: 21 },
+    out: [203 * 21, (i, { in: values, w, h }) => {
+      const [x, y] = [i % w, Math.floor(i / w)];
+      return values[y * w + clamp(x - 2, 0, w - 1)] + 2 * values[Math.min(y + 1, h - 1) * w + x];
+    }],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
+  },
+  "an unsigned index that wraps in an idle lane is still consecutive": {
+    kernel: "(global const int* in, global int* out) { uint i = get_global_id(0); out[i] = i % 4 ? in[i - 1u] : -1; }",
+    range: { global: [300] },
+    args: { in: filled(Int32Array, 299, scrambled(99)) },
+    out: [300, (i, { in: values }) => (i % 4 ? values[i - 1] : -1)],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("gather")),
+  },
+  "a flattened launch gets its dimensions back": {
+    kernel: `(global const int* in, global int* out, int w, int h) {
+      int id = get_global_id(0), x = id % w, y = id / w % h, z = id / (w * h); out[id] = in[x + 2 * y] * z; }`,
+    range: { global: [37 * 5 * 6 + 11] },
+    args: { in: filled(Int32Array, 37 * 5, scrambled(99)), w: 37, h: 5 },
+    out: [37 * 5 * 6 + 11, (i, { in: values }) => values[(i % 37) + 2 * Math.floor((i % 185) / 37)] * Math.floor(i / 185)],
+    shows: ({ artifact }) => assert.deepEqual(artifact.range, [37, 5, 7]),
+  },
+  "lanes run along the dimension that is consecutive in memory": {
+    kernel: "(global int* out, int n) { int i = get_global_id(0), j = get_global_id(1); out[i * n + j] = i - 2 * j; }",
+    range: { global: [40, 300] },
+    args: { n: 300 },
+    out: [12000, (at) => Math.floor(at / 300) - 2 * (at % 300)],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
+  },
+  "rows of a product share their loads": {
+    kernel: `(global const int* a, global const int* b, global int* out, int n) {
+      int x = get_global_id(0), y = get_global_id(1), s = 0;
+      for (int k = 0; k < n; k++) s += a[y * n + k] * b[k * n + x];
+      out[y * n + x] = s; }`,
+    range: { global: [67, 67] },
+    args: { a: filled(Int32Array, 67 * 67, scrambled(9)), b: filled(Int32Array, 67 * 67, scrambled(7)), n: 67 },
+    out: [67 * 67, (i, { a, b, n }) => sum(n, (k) => a[Math.floor(i / n) * n + k] * b[k * n + (i % n)])],
+    shows: ({ artifact }) => assert.ok(artifact.block.rows > 1),
+  },
+  "struct fields are loaded and stored with shuffles": {
+    kernel: `(global const int* in, global int* out) {
+      int i = 3 * get_global_id(0), a = in[i], b = in[i + 1], c = in[i + 2];
+      if (a & 1) { out[i] = c; out[i + 2] = a + b; } }`,
+    range: { global: [333] },
+    args: { in: filled(Int32Array, 999, scrambled(99)) },
+    out: [999, (i, { in: values }) => {
+      const [a, b, c] = values.subarray(i - (i % 3));
+      return a & 1 ? [c, 0, a + b][i % 3] : 0;
+    }],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["masked", "shuffled"]),
+  },
+  "the bytes of a pixel are one word": {
+    kernel: "(global const uchar4* in, global uchar4* out) { out[get_global_id(0)] = in[get_global_id(0)].wzyx + (uchar4)(1, 2, 3, 4); }",
+    range: { global: [250] },
+    args: { in: filled(Uint8Array, 1000, scrambled(200)) },
+    out: [1000, (i, { in: values }) => values[i ^ 3] + (i & 3) + 1, Uint8Array],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
+  },
+  "a walk along each item's own row is transposed": {
+    kernel: `(global const int* in, global int* out, int n) {
+      int s = 0; for (int j = 0; j < n; j++) s = s * 3 % 1009 + in[get_global_id(0) * n + j]; out[get_global_id(0)] = s; }`,
+    range: { global: [208] },
+    args: { in: filled(Int32Array, 208 * 96, scrambled(99)), n: 96 },
+    out: [208, (i, { in: values }) => values.subarray(i * 96, i * 96 + 96).reduce((s, value) => ((s * 3) % 1009) + value, 0)],
+    shows: ({ kinds }) => assert.ok(kinds.includes("shuffled") && !kinds.includes("gather")),
+  },
+  "bytes and shorts are gathered up to the very end of their buffers": {
+    kernel: `(global const uchar* bytes, global const short* shorts, global const int* at, global int* out) {
+      int i = get_global_id(0); out[i] = bytes[at[i]] + 3 * shorts[at[i]]; }`,
+    range: { global: [301] },
+    args: {
+      bytes: filled(Uint8Array, 301, scrambled(256)),
+      shorts: filled(Int16Array, 301, (i) => scrambled(999)(i) - 500),
+      at: filled(Int32Array, 301, (i) => (i * 7) % 301),
+    },
+    out: [301, (i, { bytes, shorts, at }) => bytes[at[i]] + 3 * shorts[at[i]]],
+    shows: ({ kinds }) => assert.ok(kinds.includes("gather")),
+  },
+  "a small table is read from registers": {
+    kernel: "(constant uchar* table, global const int* at, global int* out) { out[get_global_id(0)] = table[at[get_global_id(0)] + 2]; }",
+    range: { global: [400] },
+    args: { table: filled(Uint8Array, 201, scrambled(256)), at: filled(Int32Array, 400, (i) => (i * 7) % 199) },
+    out: [400, (i, { table, at }) => table[at[i] + 2]],
+    shows: ({ kinds, text }) => assert.equal(kinds.includes("shuffled"), text.includes('"prefer-vector-width"="512"')),
+  },
+  "a window round each item is a uniform loop": {
+    kernel: `(global const int* in, global int* out, int r) {
+      int x = get_global_id(0) + r, s = 0; for (int u = x - r; u <= x + r; u++) s += in[u]; out[x - r] = s; }`,
+    range: { global: [256] },
+    args: { in: filled(Int32Array, 256 + 80, scrambled(99)), r: 40 },
+    out: [256, (i, { in: values }) => sum(81, (u) => values[i + u])],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("masked")),
+  },
+  "a small group runs in lockstep, and loads its tile in an unrolled loop": {
+    kernel: `(global const int* in, global int* out) {
+      local int tile[100];
+      int lane = get_local_id(0);
+      for (int i = lane; i < 100; i += 40) tile[i] = in[get_group_id(0) * 100 + i];
+      for (int step = 1; step < 32; step *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int other = tile[99 - lane - step];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (other & 1) tile[lane] += other;
+      }
+      out[get_global_id(0)] = tile[lane]; }`,
+    range: { global: [120], local: [40] },
+    args: { in: filled(Int32Array, 300, scrambled(99)) },
+    out: [120, (i, { in: values }) => {
+      const [lane, tile] = [i % 40, values.subarray(Math.floor(i / 40) * 100)];
+      return tile[lane] + sum(5, (turn) => tile[99 - lane - 2 ** turn] * (tile[99 - lane - 2 ** turn] & 1));
+    }],
+    shows: ({ artifact, kinds }) => assert.ok(artifact.frames.every(({ each }) => !each) && !kinds.includes("gather")),
+  },
+  "items that return early do not hold up a barrier": {
+    kernel: `(global int* out, int n) {
+      local int slots[64];
+      int i = get_global_id(0), lane = get_local_id(0);
+      if (i >= n) return;
+      slots[lane] = i;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[i] = slots[lane / 2]; }`,
+    range: { global: [128], local: [64] },
+    args: { n: 85 },
+    out: [85, (i) => (i & 64) + ((i & 63) >> 1)],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
+  "one atomic hands out places to a whole block": {
+    kernel: `(global int* out) {
+      local int next;
+      if (get_local_id(0) == 0) next = 0;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) % 3) out[get_group_id(0) * 64 + atomic_add(&next, 2) / 2] += 1; }`,
+    range: { global: [192], local: [96] },
+    args: {},
+    out: [128, () => 1],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("serial")),
+  },
+  "a histogram is tallied by each thread, also past the tally's end": {
+    kernel: "(global const int* in, global int* out) { int v = in[get_global_id(0)]; atomic_add(&out[v], 3); atomic_dec(&out[v]); }",
+    range: { global: [10000] },
+    args: { in: filled(Int32Array, 10000, (i) => (i * 7) % 5000) },
+    out: [5000, () => 4],
+    shows: ({ artifact }) => assert.ok(artifact.scratchBytes > 0),
+  },
+  "an atomic maximum is tested first": {
+    kernel: "(global int* out) { int i = get_global_id(0); atomic_max(&out[i * 7 % 10], i * 37 % 1000); }",
+    range: { global: [1000] },
+    args: {},
+    out: [10, (bin) => Math.max(...Array.from({ length: 1000 }, (_, i) => ((i * 7) % 10 === bin ? (i * 37) % 1000 : 0)))],
+    shows: ({ kinds }) => assert.ok(kinds.includes("masked")),
+  },
+  "64-bit division by a constant stays in vectors": {
+    kernel: `(global const long* in, global long* out) {
+      long v = in[get_global_id(0)]; out[get_global_id(0)] = v / 1000003 + v % 7 + (long)((ulong)v % 0x7123456789ABCDEFUL >> 2); }`,
+    range: { global: [256] },
+    args: { in: filled(BigInt64Array, 256, (i) => [-(2n ** 63n), 2n ** 63n - 1n, -1n][i] ?? BigInt(i) * 0x9e3779b97f4a7c15n) },
+    out: [256, (i, { in: values }) => values[i] / 1000003n + (values[i] % 7n) + (BigInt.asUintN(64, values[i]) % 0x7123456789abcdefn >> 2n), BigInt64Array],
+    shows: ({ text }) => assert.doesNotMatch(text, /[su](div|rem) </),
+  },
+  "a loop that waits for a lock runs scalar, and says why": {
+    kernel: `(global int* out) {
+      while (atomic_cmpxchg(&out[1], 0, 1) != 0) {}
+      *(volatile global int*)out += 1;
+      atomic_xchg(&out[1], 0); }`,
+    range: { global: [200] },
+    args: {},
+    out: [2, (i) => (i === 0 ? 200 : 0)],
+    shows: ({ artifact: { remarks } }) =>
+      assert.deepEqual(remarks.map(({ kind, reason, location }) => [kind, /deadlock/.test(reason), location.line]), [["scalar", true, 2]]),
+  },
+};
+
+for (const [name, { kernel, range, args, out: [length, value, Type = Int32Array], shows }] of Object.entries(CASES)) {
+  test(name, async () => {
+    const program = await compile(`kernel void k${kernel}`, { timeout: 30 });
+    const expected = Type.from({ length }, (_, index) => value(index, args));
+    const fresh = () => ({ ...args, out: new Type(allocate(expected.byteLength, { alignment: 1 })) });
+    const check = (options) => {
+      const given = fresh();
+      const report = program.kernel("k", options).runSync(range, given);
+      assert.deepEqual(given.out, expected, JSON.stringify(options));
+      return report;
+    };
+    check({ tier: "scalar" });
+    check({ tier: "quick" });
+    check({ tier: "tuned", cpu: "x86-64" });
+    const { candidates } = check({ tier: "tuned" });
+    for (let candidate = 1; candidate < candidates; candidate++) check({ tier: "tuned", candidate });
+
+    const artifact = compileKernel({ ...program.kernel("k").request(range, fresh(), "tuned"), emit: "llvm" });
+    shows({ artifact, text: artifact.text, kinds: [...new Set(artifact.remarks.map(({ kind }) => kind))].sort() });
+  });
+}
