@@ -19,7 +19,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** `out` is `int` unless it says otherwise. `shows` gets the remarks' kinds, the final IR, and the artifact. */
 const CASES = {
   "a guard leaves the interior unmasked": {
-    kernel: "(global const int* in, global int* out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i] + 1; }",
+    kernel:
+      "(global const int* in, global int* out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i] + 1; }",
     range: { global: [1024] },
     args: { in: filled(Int32Array, 1001, scrambled(99)), n: 1001 },
     out: [1001, (i, { in: values }) => values[i] + 1],
@@ -31,10 +32,13 @@ const CASES = {
       out[y * w + x] = in[y * w + clamp(x - 2, 0, w - 1)] + 2 * in[min(y + 1, h - 1) * w + x]; }`,
     range: { global: [203, 21] },
     args: { in: filled(Int32Array, 203 * 21, scrambled(99)), w: 203, h: 21 },
-    out: [203 * 21, (i, { in: values, w, h }) => {
-      const [x, y] = [i % w, Math.floor(i / w)];
-      return values[y * w + clamp(x - 2, 0, w - 1)] + 2 * values[Math.min(y + 1, h - 1) * w + x];
-    }],
+    out: [
+      203 * 21,
+      (i, { in: values, w, h }) => {
+        const [x, y] = [i % w, Math.floor(i / w)];
+        return values[y * w + clamp(x - 2, 0, w - 1)] + 2 * values[Math.min(y + 1, h - 1) * w + x];
+      },
+    ],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
   },
   "an unsigned index that wraps in an idle lane is still consecutive": {
@@ -49,7 +53,10 @@ const CASES = {
       int id = get_global_id(0), x = id % w, y = id / w % h, z = id / (w * h); out[id] = in[x + 2 * y] * z; }`,
     range: { global: [37 * 5 * 6 + 11] },
     args: { in: filled(Int32Array, 37 * 5, scrambled(99)), w: 37, h: 5 },
-    out: [37 * 5 * 6 + 11, (i, { in: values }) => values[(i % 37) + 2 * Math.floor((i % 185) / 37)] * Math.floor(i / 185)],
+    out: [
+      37 * 5 * 6 + 11,
+      (i, { in: values }) => values[(i % 37) + 2 * Math.floor((i % 185) / 37)] * Math.floor(i / 185),
+    ],
     shows: ({ artifact }) => assert.deepEqual(artifact.range, [37, 5, 7]),
   },
   "lanes run along the dimension that is consecutive in memory": {
@@ -75,14 +82,18 @@ const CASES = {
       if (a & 1) { out[i] = c; out[i + 2] = a + b; } }`,
     range: { global: [333] },
     args: { in: filled(Int32Array, 999, scrambled(99)) },
-    out: [999, (i, { in: values }) => {
-      const [a, b, c] = values.subarray(i - (i % 3));
-      return a & 1 ? [c, 0, a + b][i % 3] : 0;
-    }],
+    out: [
+      999,
+      (i, { in: values }) => {
+        const [a, b, c] = values.subarray(i - (i % 3));
+        return a & 1 ? [c, 0, a + b][i % 3] : 0;
+      },
+    ],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["masked", "shuffled"]),
   },
   "the bytes of a pixel are one word": {
-    kernel: "(global const uchar4* in, global uchar4* out) { out[get_global_id(0)] = in[get_global_id(0)].wzyx + (uchar4)(1, 2, 3, 4); }",
+    kernel:
+      "(global const uchar4* in, global uchar4* out) { out[get_global_id(0)] = in[get_global_id(0)].wzyx + (uchar4)(1, 2, 3, 4); }",
     range: { global: [250] },
     args: { in: filled(Uint8Array, 1000, scrambled(200)) },
     out: [1000, (i, { in: values }) => values[i ^ 3] + (i & 3) + 1, Uint8Array],
@@ -93,7 +104,10 @@ const CASES = {
       int s = 0; for (int j = 0; j < n; j++) s = s * 3 % 1009 + in[get_global_id(0) * n + j]; out[get_global_id(0)] = s; }`,
     range: { global: [208] },
     args: { in: filled(Int32Array, 208 * 96, scrambled(99)), n: 96 },
-    out: [208, (i, { in: values }) => values.subarray(i * 96, i * 96 + 96).reduce((s, value) => ((s * 3) % 1009) + value, 0)],
+    out: [
+      208,
+      (i, { in: values }) => values.subarray(i * 96, i * 96 + 96).reduce((s, value) => ((s * 3) % 1009) + value, 0),
+    ],
     shows: ({ kinds }) => assert.ok(kinds.includes("shuffled") && !kinds.includes("gather")),
   },
   "bytes and shorts are gathered up to the very end of their buffers": {
@@ -109,7 +123,8 @@ const CASES = {
     shows: ({ kinds }) => assert.ok(kinds.includes("gather")),
   },
   "a small table is read from registers": {
-    kernel: "(constant uchar* table, global const int* at, global int* out) { out[get_global_id(0)] = table[at[get_global_id(0)] + 2]; }",
+    kernel:
+      "(constant uchar* table, global const int* at, global int* out) { out[get_global_id(0)] = table[at[get_global_id(0)] + 2]; }",
     range: { global: [400] },
     args: { table: filled(Uint8Array, 201, scrambled(256)), at: filled(Int32Array, 400, (i) => (i * 7) % 199) },
     out: [400, (i, { table, at }) => table[at[i] + 2]],
@@ -137,10 +152,13 @@ const CASES = {
       out[get_global_id(0)] = tile[lane]; }`,
     range: { global: [120], local: [40] },
     args: { in: filled(Int32Array, 300, scrambled(99)) },
-    out: [120, (i, { in: values }) => {
-      const [lane, tile] = [i % 40, values.subarray(Math.floor(i / 40) * 100)];
-      return tile[lane] + sum(5, (turn) => tile[99 - lane - 2 ** turn] * (tile[99 - lane - 2 ** turn] & 1));
-    }],
+    out: [
+      120,
+      (i, { in: values }) => {
+        const [lane, tile] = [i % 40, values.subarray(Math.floor(i / 40) * 100)];
+        return tile[lane] + sum(5, (turn) => tile[99 - lane - 2 ** turn] * (tile[99 - lane - 2 ** turn] & 1));
+      },
+    ],
     shows: ({ artifact, kinds }) => assert.ok(artifact.frames.every(({ each }) => !each) && !kinds.includes("gather")),
   },
   "items that return early do not hold up a barrier": {
@@ -168,7 +186,8 @@ const CASES = {
     shows: ({ kinds }) => assert.ok(!kinds.includes("serial")),
   },
   "a histogram is tallied by each thread, also past the tally's end": {
-    kernel: "(global const int* in, global int* out) { int v = in[get_global_id(0)]; atomic_add(&out[v], 3); atomic_dec(&out[v]); }",
+    kernel:
+      "(global const int* in, global int* out) { int v = in[get_global_id(0)]; atomic_add(&out[v], 3); atomic_dec(&out[v]); }",
     range: { global: [10000] },
     args: { in: filled(Int32Array, 10000, (i) => (i * 7) % 5000) },
     out: [5000, () => 4],
@@ -178,15 +197,25 @@ const CASES = {
     kernel: "(global int* out) { int i = get_global_id(0); atomic_max(&out[i * 7 % 10], i * 37 % 1000); }",
     range: { global: [1000] },
     args: {},
-    out: [10, (bin) => Math.max(...Array.from({ length: 1000 }, (_, i) => ((i * 7) % 10 === bin ? (i * 37) % 1000 : 0)))],
+    out: [
+      10,
+      (bin) => Math.max(...Array.from({ length: 1000 }, (_, i) => ((i * 7) % 10 === bin ? (i * 37) % 1000 : 0))),
+    ],
     shows: ({ kinds }) => assert.ok(kinds.includes("masked")),
   },
   "64-bit division by a constant stays in vectors": {
     kernel: `(global const long* in, global long* out) {
       long v = in[get_global_id(0)]; out[get_global_id(0)] = v / 1000003 + v % 7 + (long)((ulong)v % 0x7123456789ABCDEFUL >> 2); }`,
     range: { global: [256] },
-    args: { in: filled(BigInt64Array, 256, (i) => [-(2n ** 63n), 2n ** 63n - 1n, -1n][i] ?? BigInt(i) * 0x9e3779b97f4a7c15n) },
-    out: [256, (i, { in: values }) => values[i] / 1000003n + (values[i] % 7n) + (BigInt.asUintN(64, values[i]) % 0x7123456789abcdefn >> 2n), BigInt64Array],
+    args: {
+      in: filled(BigInt64Array, 256, (i) => [-(2n ** 63n), 2n ** 63n - 1n, -1n][i] ?? BigInt(i) * 0x9e3779b97f4a7c15n),
+    },
+    out: [
+      256,
+      (i, { in: values }) =>
+        values[i] / 1000003n + (values[i] % 7n) + ((BigInt.asUintN(64, values[i]) % 0x7123456789abcdefn) >> 2n),
+      BigInt64Array,
+    ],
     shows: ({ text }) => assert.doesNotMatch(text, /[su](div|rem) </),
   },
   "a loop that waits for a lock runs scalar, and says why": {
@@ -198,11 +227,23 @@ const CASES = {
     args: {},
     out: [2, (i) => (i === 0 ? 200 : 0)],
     shows: ({ artifact: { remarks } }) =>
-      assert.deepEqual(remarks.map(({ kind, reason, location }) => [kind, /deadlock/.test(reason), location.line]), [["scalar", true, 2]]),
+      assert.deepEqual(
+        remarks.map(({ kind, reason, location }) => [kind, /deadlock/.test(reason), location.line]),
+        [["scalar", true, 2]],
+      ),
   },
 };
 
-for (const [name, { kernel, range, args, out: [length, value, Type = Int32Array], shows }] of Object.entries(CASES)) {
+for (const [
+  name,
+  {
+    kernel,
+    range,
+    args,
+    out: [length, value, Type = Int32Array],
+    shows,
+  },
+] of Object.entries(CASES)) {
   test(name, async () => {
     const program = await compile(`kernel void k${kernel}`, { timeout: 30 });
     const expected = Type.from({ length }, (_, index) => value(index, args));
