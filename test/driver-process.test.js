@@ -107,6 +107,22 @@ test("the device can pass for a GPU, with its limits", () => {
   assert.equal(stdout, `4 ${0x10de} 2\n0 -54 -5\n`);
 });
 
+test("tuned code allows for a pointer in shared virtual memory that leads back to an argument", () => {
+  const source = `typedef struct Node { global struct Node* next; int value; } Node;
+    kernel void bump(global Node* node) { node->value = 1; node->next->value = 2; node->value *= 10; }`;
+  const { stdout } = runHost(
+    `const [node, result] = [cl.SVMAlloc(context, 1, 16), new Int32Array(1)];
+    const kernel = cl.CreateKernel(build(context, ${JSON.stringify(source)}, "-cl-std=CL2.0"), "bump");
+    cl.EnqueueSVMMemcpy(queue, 0, node, [node], 8);
+    cl.SetKernelArgSVMPointer(kernel, 0, node);
+    cl.EnqueueTask(queue, kernel);
+    cl.EnqueueSVMMemcpy(queue, 1, result, node + 8, 4);
+    console.log(result[0]);`,
+    { GLASSCL_TIER: "tuned" },
+  );
+  assert.equal(stdout, "20\n");
+});
+
 test("a relative -I is relative to the host's folder at the time", () => {
   const folder = temporaryFolder();
   mkdirSync(join(folder, "my headers"));

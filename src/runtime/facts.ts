@@ -24,12 +24,14 @@ const INTEGER_READERS: Partial<Record<ScalarName, (view: DataView, offset: numbe
   ulong: (view, offset) => view.getBigUint64(offset, true),
 };
 
-export function isCompact({ geometry: { global, offset }, arguments: block }: Launch): boolean {
+export function isCompact({ geometry: { global, offset }, arguments: block, reachableBytes = 0 }: Launch): boolean {
+  if (reachableBytes >= COMPACT_LIMIT) return false;
   for (const { extent } of block.slots) if (extent.bytes >= COMPACT_LIMIT) return false;
   return Math.max(global[0] + offset[0], global[1] + offset[1], global[2] + offset[2]) < COMPACT_LIMIT;
 }
 
-function isDisjoint({ arguments: { slots } }: Launch): boolean {
+function isDisjoint({ arguments: { slots }, reachableBytes }: Launch): boolean {
+  if (reachableBytes) return false;
   for (const { parameter, extent: written } of slots) {
     if (parameter.kind !== "buffer" || !parameter.written) continue;
     for (const { parameter: other, extent } of slots) {

@@ -7,6 +7,8 @@ import { writeUint64 } from "./values.js";
 export interface Launch {
   geometry: Geometry;
   arguments: ArgumentBlock;
+  /** If memory may hold pointers that the kernel follows: the size of the largest allocation they could lead to. */
+  reachableBytes?: number;
 }
 
 /** The memory that a pointer argument may reach. A `local` pointer has only a size. */

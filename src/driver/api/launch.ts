@@ -7,7 +7,7 @@ import { demand, refuse } from "../status.js";
 import { type ClKernel, kernel } from "./kernel.js";
 import type { Memory } from "./memory.js";
 import type { Queue } from "./queue.js";
-import { sharedVirtual } from "./shared-virtual.js";
+import { sharedVirtual, sharedVirtualBound } from "./shared-virtual.js";
 
 const REFUSALS = {
   global: "INVALID_GLOBAL_WORK_SIZE",
@@ -32,7 +32,7 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
   }
   demand(target.localBytesOn(placed) <= description.localBytes, "OUT_OF_RESOURCES");
 
-  const launch = { geometry, arguments: target.snapshot() };
+  const launch = { geometry, arguments: target.snapshot(), reachableBytes: sharedVirtualBound() };
   const runKernel = () => kernel.runSync(launch);
   return {
     uses: [target, ...memories],

@@ -4,6 +4,11 @@ import { Memory } from "./memory.js";
 /** In the order of their addresses. */
 const allocations: SharedVirtual[] = [];
 
+let largest = 0;
+
+/** No allocation that there is now is larger than this, which is 0 if there are none. */
+export const sharedVirtualBound = () => largest;
+
 /** How many allocations start at or before the address. */
 function countUpTo(address: number): number {
   let [low, high] = [0, allocations.length];
@@ -18,11 +23,13 @@ function countUpTo(address: number): number {
 export class SharedVirtual extends Memory {
   publish(): number {
     allocations.splice(countUpTo(this.address), 0, this);
+    largest = Math.max(largest, this.bytes);
     return this.use();
   }
 
   free(): void {
     allocations.splice(countUpTo(this.address) - 1, 1);
+    if (allocations.length === 0) largest = 0;
     this.release();
   }
 }
