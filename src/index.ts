@@ -16,3 +16,5 @@ export type { CompileOptions, KernelOptions, Program } from "./runtime/program.j
 export { compile, compileSync, loadProgram, loadProgramSync } from "./runtime/program.js";
 export { CompileError, GlassclError, InputError, InternalError, KernelError } from "./support/errors.js";
 export type { Options } from "./support/options.js";
+export type { Finding } from "./tools/check/finding.js";
+export { CheckError } from "./tools/check/option.js";

@@ -7,7 +7,8 @@ export interface Address {
   offset: number;
 }
 
-function gepOffset(module: ir.Module, gep: ir.Value): number | undefined {
+/** How far a `getelementptr` moves, if all its indices are constants. */
+export function gepOffset(module: ir.Module, gep: ir.Value): number | undefined {
   let [type, offset] = [ir.arrayType(ir.steppedType(gep), 0), 0];
   for (const index of ir.operands(gep).slice(1).map(ir.intValue)) {
     if (index === undefined) return undefined;

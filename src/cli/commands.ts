@@ -31,6 +31,10 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
     summary: "show executions, time and lane use for each line and basic block",
     load: () => import("./commands/profile.js"),
   },
+  check: {
+    summary: "find invalid accesses, races, barrier divergence and uninitialised values",
+    load: () => import("./commands/check.js"),
+  },
   explain: {
     summary: "show what the vectoriser did on each line, and the IR after each pass",
     load: () => import("./commands/explain.js"),

@@ -109,6 +109,8 @@ export const api = bind({
   GetAlignment: ["uint", "Value"],
   SetAlignment: ["void", "Value", "uint"],
   AddFunction: ["Value", "Module", "string", "Type"],
+  SetExternallyInitialized: ["void", "Value", "bool"],
+  GetNamedGlobal: ["Value?", "Module", "string"],
   GetNamedFunction: ["Value?", "Module", "string"],
   GetFirstFunction: ["Value?", "Module"],
   GetNextFunction: ["Value?", "Value"],
@@ -137,6 +139,7 @@ export const api = bind({
   RemoveEnumAttributeAtIndex: ["void", "Value", "int", "uint"],
   RemoveStringAttributeAtIndex: ["void", "Value", "int", "string", "uint"],
   AddCallSiteAttribute: ["void", "Value", "int", "Attribute"],
+  GetCallSiteEnumAttribute: ["Attribute?", "Value", "int", "uint"],
   RemoveCallSiteEnumAttribute: ["void", "Value", "int", "uint"],
 
   // Blocks
@@ -179,6 +182,8 @@ export const api = bind({
   GetGEPSourceElementType: ["Type", "Value"],
   GEPGetNoWrapFlags: ["uint", "Value"],
   GEPSetNoWrapFlags: ["void", "Value", "uint"],
+  GetNumMaskElements: ["uint", "Value"],
+  GetMaskValue: ["int", "Value", "uint"],
   GetNumIndices: ["uint", "Value"],
   GetIndices: ["address", "Value"],
   GetNSW: ["bool", "Value"],

@@ -50,13 +50,13 @@ export const removeTextAttribute = (func: Func, name: string): void =>
 export const hasTextAttribute = (func: Func, name: string): boolean =>
   api.GetStringAttributeAtIndex(func, indexOf("function"), name, bytes(name)) !== undefined;
 
-const find = (func: Func, place: Place, name: string): Attribute | undefined =>
-  api.GetEnumAttributeAtIndex(func, indexOf(place), kindOf(name));
+const find = (owner: Func | Instruction, place: Place, name: string): Attribute | undefined =>
+  (isFunction(owner) ? api.GetEnumAttributeAtIndex : api.GetCallSiteEnumAttribute)(owner, indexOf(place), kindOf(name));
 
 export const hasAttribute = (func: Func, place: Place, name: string): boolean => find(func, place, name) !== undefined;
 
-export function attributeNumber(func: Func, place: Place, name: string): number | undefined {
-  const attribute = find(func, place, name);
+export function attributeNumber(owner: Func | Instruction, place: Place, name: string): number | undefined {
+  const attribute = find(owner, place, name);
   return attribute && Number(api.GetEnumAttributeValue(attribute));
 }
 

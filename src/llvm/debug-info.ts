@@ -63,6 +63,18 @@ export function renameSubprogram(context: Context, func: Func, name: string): vo
   debug.ReplaceMDNodeOperandWith(node, SUBPROGRAM_LINKAGE_NAME, undefined);
 }
 
+const [SUBPROGRAM_TAG, PARENT_SCOPE] = [0x2e, 1];
+
+/** The name of the source's function in which a location lies. */
+export function functionNameAt(context: Context, location: Metadata): string {
+  let scope: Metadata | undefined = api.DILocationGetScope(location);
+  while (scope && (debug.GetDINodeTag(scope) & 0xffff) !== SUBPROGRAM_TAG) {
+    scope = childrenOf(context, scope)[PARENT_SCOPE];
+  }
+  const name = scope && elementsOf(context, scope)[SUBPROGRAM_NAME];
+  return name ? readText((length) => debug.GetMDString(name, length)) : "";
+}
+
 /** DWARF's tags. Typedefs and qualifiers are all `alias`. */
 const TAGS = {
   1: "array",

@@ -33,6 +33,8 @@ export const setInitializer = (global: Global, value: Value): void => api.SetIni
 export const isReadOnly = (global: Global): boolean => api.IsGlobalConstant(global);
 /** By its number in LLVM's CallingConv.h. */
 export const setCallingConvention = (func: Func, convention: number): void => api.SetFunctionCallConv(func, convention);
+/** While this is on, LLVM does not trust a global's initial value. */
+export const setExternallyInitialised = (global: Global, on: boolean): void => api.SetExternallyInitialized(global, on);
 export const eraseFunction = (func: Func): void => api.DeleteFunction(func);
 export const eraseGlobal = (global: Global): void => api.DeleteGlobal(global);
 

@@ -212,6 +212,10 @@ export const aggregateIndices = (value: Value): number[] => [
   ...new Uint32Array(readBytes(api.GetIndices(value), 4 * api.GetNumIndices(value)).buffer),
 ];
 
+/** The lanes that a `shufflevector` picks; -1 is poison. */
+export const shuffleMask = (shuffle: Value): number[] =>
+  Array.from({ length: api.GetNumMaskElements(shuffle) }, (_, index) => api.GetMaskValue(shuffle, index));
+
 /** The alignment of a load, store, atomic, alloca or global. */
 export const alignment = (value: Value): number => api.GetAlignment(value);
 export const setAlignment = (value: Value, bytes: number): void => api.SetAlignment(value, bytes);

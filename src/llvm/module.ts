@@ -147,6 +147,10 @@ export class Module extends Owned<"Module"> {
     return api.GetNamedFunction(this.handle, name) as Func | undefined;
   }
 
+  findGlobal(name: string): Global | undefined {
+    return api.GetNamedGlobal(this.handle, name) as Global | undefined;
+  }
+
   /** Adds a function; LLVM changes a name that is taken. */
   addFunction(name: string, signature: Type): Func {
     return api.AddFunction(this.handle, name, signature) as Func;

@@ -46,6 +46,12 @@ export const scalarType = (type: Type): Type => (isVector(type) ? elementType(ty
 /** The length of a vector; any other type has 1. */
 export const laneCount = (type: Type): number => (isVector(type) ? api.GetVectorSize(type) : 1);
 export const arrayLength = (type: Type): number => api.GetArrayLength2(type);
+/** The lengths of nested arrays, outermost first, and what the innermost holds. Any other type has no lengths. */
+export function arrayShape(type: Type): { lengths: number[]; element: Type } {
+  if (typeKind(type) !== "array") return { lengths: [], element: type };
+  const { lengths, element } = arrayShape(elementType(type));
+  return { lengths: [arrayLength(type), ...lengths], element };
+}
 export const fieldTypes = (struct: Type): Type[] =>
   Array.from({ length: api.CountStructElementTypes(struct) }, (_, index) => api.StructGetTypeAtIndex(struct, index));
 export const returnType = (signature: Type): Type => api.GetReturnType(signature);

@@ -33,6 +33,8 @@ export interface ProgramRequest {
 /** The block of memory that holds a program's variables, as it is before the first launch. The rest of it is zeros. */
 export interface ProgramVariables {
   size: number;
+  /** Where each variable stands. */
+  places: { name: string; at: number; bytes: number; elementBytes: number }[];
   contents: { at: number; bytes: Uint8Array }[];
   /** Each place that holds the address of another place in the block. */
   addresses: { at: number; of: number }[];

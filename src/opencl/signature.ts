@@ -80,8 +80,8 @@ export interface KernelSignature {
   services?: Partial<Record<Service, number>>;
 }
 
-/** Memory that the runtime gives a kernel besides its arguments. */
-export const SERVICES = ["printf", "variables", "queue"] as const;
+/** Memory that the runtime gives a kernel besides its arguments. `tool` is for a tool that has instrumented it. */
+export const SERVICES = ["printf", "variables", "queue", "tool"] as const;
 export type Service = (typeof SERVICES)[number];
 
 /** The undefined global that stands for a service in portable IR. */

@@ -13,7 +13,7 @@ import type { KernelRequest, ProgramArtifact, ProgramRequest } from "../opencl/a
 import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.js";
 import { GPU_LIMITS } from "../opencl/ptx.js";
 import type { KernelSignature } from "../opencl/signature.js";
-import { InputError } from "../support/errors.js";
+import { InputError, present } from "../support/errors.js";
 import { type DeviceName, GPUS, type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
 import { CPU } from "./cpu/cpu-device.js";
 import { startPool } from "./cpu/pool.js";
@@ -34,6 +34,11 @@ export interface CompileOptions extends Options {
 
 /** Options that may differ between the kernels of one program. */
 export type KernelOptions = Omit<Options, "options">;
+
+/** Serves the option `check`. The checker is a tool, so each way in that takes the option has it sign in here. */
+export const checking: {
+  kernelFor?: (program: Program, signature: KernelSignature, options: ResolvedOptions) => DeviceKernel;
+} = {};
 
 export class Program implements Server {
   readonly #devices = new Map<string, DeviceKernel>();
@@ -97,9 +102,9 @@ export class Program implements Server {
     if (!device) {
       const resolved = resolveOptions({ ...this.options, ...Object.fromEntries(given) }, {});
       if (this.artifact.shipped) resolved.tier = "quick";
-      device = signature.services
-        ? new ServedKernel(this, signature, resolved)
-        : new DeviceKernel(this.artifact.bitcode, signature, resolved, this.device);
+      device = resolved.check
+        ? present(checking.kernelFor, "the checker")(this, signature, resolved)
+        : this.kernelOn(this.device, signature, resolved);
       this.#devices.set(key, device);
     }
     return device;
@@ -110,6 +115,13 @@ export class Program implements Server {
     const { tier = "quick", cpu, gpu = GPUS[0], verify, plugin: plugins } = this.options;
     const processor = this.request.target ? { gpu } : { cpu };
     return { bitcode: this.artifact.bitcode, kernel, tier, facts: { compact: true }, ...processor, verify, plugins };
+  }
+
+  /** A kernel with code of its own, which the caller disposes of. A tool may give a device that wraps the real one. */
+  kernelOn(device: Device, signature: KernelSignature, options: ResolvedOptions): DeviceKernel {
+    return signature.services
+      ? new ServedKernel(this, signature, options, device)
+      : new DeviceKernel(this.artifact.bitcode, signature, options, device);
   }
 
   /** Bytes for `loadProgram`, which need neither the source's files nor this version of glasscl. */

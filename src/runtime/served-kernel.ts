@@ -58,8 +58,9 @@ export class ServedKernel extends DeviceKernel {
     readonly server: Server,
     signature: KernelSignature,
     options: ResolvedOptions,
+    device = server.device,
   ) {
-    super(server.artifact.bitcode, signature, options, server.device);
+    super(server.artifact.bitcode, signature, options, device);
   }
 
   override runSync(first: Launch, limit = this.options.timeout): RunReport {
@@ -138,7 +139,7 @@ export class ServedKernel extends DeviceKernel {
     const { server, options } = this;
     const { name, services = {} } = step.kernel.signature;
     using printed = services.printf === undefined ? undefined : DeviceLog.take(options.printfBuffer);
-    const addresses = {
+    const addresses: Partial<Record<Service, number>> = {
       printf: printed?.address,
       queue: queue?.address,
       variables: server.variables && addressOf(server.variables),
@@ -163,7 +164,7 @@ export class ServedKernel extends DeviceKernel {
     const { artifact, groupRules } = this.server;
     const signature = present(artifact.blocks[index], "an enqueued block");
     const child = this.#children.get(signature) ?? {
-      kernel: new DeviceKernel(artifact.bitcode, signature, this.options),
+      kernel: new DeviceKernel(artifact.bitcode, signature, this.options, this.device),
       geometries: new GeometryResolver(signature, groupRules),
     };
     this.#children.set(signature, child);

@@ -87,6 +87,17 @@ export const OPTIONS = {
     help: "generate PTX for this NVIDIA architecture",
     otherwise: `the GPU's own, and ${GPUS[0]} ahead of time`,
   },
+  check: {
+    type: toggle,
+    help: "run every launch with all of `glasscl check`'s checks, and fail one that has findings",
+    otherwise: "off",
+    fallback: () => false,
+  },
+  suppressions: {
+    type: paths("FILE"),
+    help: "a file of findings that checking is not to report, by kind and kernel",
+    otherwise: "none",
+  },
   verify: {
     type: toggle,
     help: "verify the IR and its source locations after every pass",

@@ -1,6 +1,8 @@
 /** `glasscl/tools`: the command's tools as functions. Each takes an open launch, and gives plain data. */
 export { type AsmSettings, type Assembly, asm, asmOfModule, asmOfObject } from "./asm/asm.js";
 export { disassemble } from "./asm/disassemble.js";
+export { type CheckResult, type CheckSettings, check } from "./check/check.js";
+export { describeFindings } from "./check/report.js";
 export { toDot } from "./explain/dot.js";
 export { type ExplainSettings, type Explanation, explain } from "./explain/explain.js";
 export { readListing } from "./explain/listing.js";

@@ -55,13 +55,17 @@ interface TaskModule {
 }
 
 /** Runs the function `task` of a tool's module in the compiler's process, where LLVM may crash. Nothing is cached. */
-export function runTask<Module extends TaskModule>(
+export function startTask<Module extends TaskModule>(
   module: URL,
   input: Parameters<Module["task"]>[0],
   plugins?: string[],
-): Promise<ReturnType<Module["task"]>> {
+): Pending<ReturnType<Module["task"]>> {
   const pending = submit({ task: "tool", request: { module: module.href, input, plugins } }, "foreground", () => {});
-  return pending.promise() as Promise<ReturnType<Module["task"]>>;
+  return pending as Pending<ReturnType<Module["task"]>>;
+}
+
+export function runTask<Module extends TaskModule>(...inputs: Parameters<typeof startTask<Module>>) {
+  return startTask<Module>(...inputs).promise();
 }
 
 export function buildKernel(request: KernelRequest, cache: CacheOptions): Promise<KernelArtifact> {

@@ -53,6 +53,12 @@ export function packVariables(state: ProgramState): void {
   const offsetOf = (global: ir.Global) => present(offsets.get(global));
   tables.variables = {
     size,
+    places: [...offsets].map(([global, at]) => ({
+      name: ir.nameOf(global),
+      at,
+      bytes: module.sizeOf(ir.valueType(global)),
+      elementBytes: module.sizeOf(ir.arrayShape(ir.valueType(global)).element),
+    })),
     contents: [...images].map(([global, { bytes }]) => ({ at: offsetOf(global), bytes })),
     addresses: [...images].flatMap(([global, { addresses }]) =>
       addresses.map(({ at, target }) => ({ at: offsetOf(global) + at, of: offsetOf(target.global) + target.offset })),

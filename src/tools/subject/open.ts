@@ -30,7 +30,8 @@ export function readSubject(path: string, flags: LaunchFlags = {}): Subject {
 }
 
 /** Compiles a source, or loads a program binary. The caller's build options come after `ownOptions`, so they win. */
-export function openProgram(path: string, options: Options, ownOptions = ""): Promise<Program> {
+export async function openProgram(path: string, options: Options, ownOptions = ""): Promise<Program> {
+  if (resolveOptions(options).check) await import("../check/option.js");
   const bytes = readBytes(path, TEXT_LIMIT);
   const buildOptions = `${ownOptions} ${resolveOptions(options).options}`.trim();
   if (!isProgramBinary(bytes))

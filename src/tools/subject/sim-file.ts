@@ -115,7 +115,8 @@ function readArgument(words: Words, parameter: Parameter): Binding {
 
   if (parameter.kind === "value") return { kind: "other", name, value: contents.bytes.buffer };
   const dump = keys.has("dump") ? (keys.has("hex") ? "hex" : "decimal") : undefined;
-  return { kind: "buffer", name, contents, isOutput: dump !== undefined, dump };
+  const access = keys.has("ro") ? "read_only" : keys.has("wo") ? "write_only" : undefined;
+  return { kind: "buffer", name, contents, isOutput: dump !== undefined, dump, access, isUnset: keys.has("noinit") };
 }
 
 export function readSimFile(path: string, flags: LaunchFlags): Subject {

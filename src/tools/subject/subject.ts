@@ -17,6 +17,10 @@ export interface BufferBinding {
   image?: ImageLayout;
   /** From the .npy file that filled it. */
   shape?: number[];
+  /** From a .sim file's `ro` or `wo`. */
+  access?: "read_only" | "write_only";
+  /** From a .sim file's `noinit`: its zeros are no values. */
+  isUnset?: boolean;
   /** From a .sim file's `dump`. */
   dump?: "decimal" | "hex";
 }
