@@ -30,6 +30,7 @@ const COST = {
   gatherLane: 1.3,
   scatterLane: 3,
   serialLane: 3,
+  lockedLane: 15,
   branch: 2,
   call: 4,
   barrier: 14,
@@ -39,6 +40,9 @@ const EXPOSED_LATENCY = 0.5;
 const GATHER_LATENCY = 30;
 
 const timing = (value: ir.Value) => TIMINGS[ir.intrinsicName(value) ?? ir.opcode(value)] ?? PLAIN;
+
+const isLocked = (value: ir.Value) =>
+  ir.opcode(value) === "atomicrmw" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) !== ADDRESS_SPACES.local;
 
 export interface Workload {
   module: ir.Module;
@@ -158,7 +162,8 @@ export class CostModel {
     const [throughput] = timing(instruction);
     const called = ir.calleeName(instruction);
     if (called === BARRIER || called?.startsWith(PROBE) || throughput === 0) return;
-    if (isPerItem(instruction)) cycles.add(VARYING, COST.serialLane * shapes.block.lanes);
+    if (isPerItem(instruction))
+      cycles.add(VARYING, COST[isLocked(instruction) ? "lockedLane" : "serialLane"] * shapes.block.lanes);
     else if (ir.opcode(instruction) === "br") {
       const diverges = shapes.isDivergentBranch(ir.blockOf(instruction));
       cycles.add(UNIFORM, diverges ? COST.branch : COST.scalar);
@@ -187,11 +192,9 @@ export class CostModel {
     }
     this.sharesColumns ||= kind === "load" && row === 0n && rows > 1 && loop !== undefined;
     const space = ir.addressSpace(ir.typeOf(pointer));
+    const size = this.workload.module.sizeOf(type);
     const likely = lane ?? likelyStride(shapes, pointer);
-    const spread =
-      likely === undefined
-        ? lanes
-        : Math.min(lanes, Math.max(1, Number(magnitude(likely)) / this.workload.module.sizeOf(type)));
+    const spread = likely === undefined ? lanes : Math.min(lanes, Math.max(1, Number(magnitude(likely)) / size));
     const byLane =
       kind === "load"
         ? lanes * COST.gatherLane * (1 + (members.length - 1) / 3)
@@ -204,7 +207,10 @@ export class CostModel {
         : isScattered
           ? byLane
           : byWindows + (lane === undefined ? 3 : 0);
-    cycles.add({ lane: undefined, row }, each);
+    // Rows that lie side by side in memory are transposed: one window for each lane serves them all.
+    const isTransposed = isScattered && lane !== undefined && rows > 1 && rowStride === BigInt(size * members.length);
+    cycles.add({ lane: undefined, row }, isTransposed ? 4 * members.length : each);
+    if (isTransposed) cycles.add({ lane: undefined, row: 0n }, 3 * lanes);
     if (space !== ADDRESS_SPACES.global) return;
     // Short runs in many rows use caches and prefetchers badly, most of all in code that only streams.
     const streaming = loop ? 0 : 3;

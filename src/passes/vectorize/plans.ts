@@ -36,7 +36,7 @@ const another = (dimension: Dimension): Dimension => (dimension === 0 ? 1 : 0);
 
 function rowCounts(state: KernelState, across: Dimension): number[] {
   const size = sizeOf(state, across);
-  return COUNTS.filter((rows) => (hasTileEdge(state) ? rows <= (size ?? rows) : (size ?? 1) % rows === 0));
+  return [...COUNTS, 16].filter((rows) => (hasTileEdge(state) ? rows <= (size ?? rows) : (size ?? 1) % rows === 0));
 }
 
 export const scalarPlan = ({ layout }: KernelState): Plan => ({

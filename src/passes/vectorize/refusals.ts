@@ -2,6 +2,7 @@
 import { isPerItem, isUniform, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import type { Remark } from "../../opencl/artifact.js";
+import { present } from "../../support/errors.js";
 
 export function refusal(reason: string, instruction: ir.Instruction): Remark {
   const location = ir.nearestLocation(instruction);
@@ -39,22 +40,29 @@ export function findRefusal(shapes: Shapes, hasSubGroups: boolean): Remark | und
   return undefined;
 }
 
-/** Whether an access's result reaches a branch of a loop around it. */
-function steersItsLoop(shapes: Shapes, access: ir.Instruction): boolean {
-  let loop = shapes.subject.ranges.flow.loopOf(ir.blockOf(access));
+/** Whether an access's result can decide when a loop around it ends. */
+function steersItsLoop({ subject }: Shapes, access: ir.Instruction): boolean {
+  const { flow } = subject.ranges;
   // Taking the next number from a counter waits for no one.
   const counts =
     ir.opcode(access) === "atomicrmw" &&
     ir.atomicOperation(access) === "add" &&
     ir.intValue(ir.operand(access, 1)) !== 0n;
-  if (!loop || counts || ir.opcode(access) === "call") return false;
-  while (loop.parent) loop = loop.parent;
+  if (!flow.loopOf(ir.blockOf(access)) || counts || ir.opcode(access) === "call") return false;
+  const scopes = new Map(subject.scope.all().map((scope) => [scope.loop, scope]));
   const reached = new Set<ir.Value>([access]);
   for (const value of reached) {
     for (const user of ir.users(value).filter(ir.isInstruction)) {
-      if (!loop.blocks.has(ir.blockOf(user))) continue;
-      if (ir.opcode(user) === "br") return true;
-      reached.add(user);
+      const block = ir.blockOf(user);
+      const scope = present(scopes.get(flow.loopOf(block)));
+      if (ir.opcode(user) !== "br") reached.add(user);
+      else if (scope.loop) {
+        const mayLeave = scope.postDominator(block) === undefined;
+        if (mayLeave && scope.loop.blocks.has(ir.blockOf(access))) return true;
+        for (const join of [...scope.joins(block), mayLeave ? scope.exit : undefined]) {
+          if (typeof join === "number") for (const phi of ir.phis(join)) reached.add(phi);
+        }
+      }
     }
   }
   return false;

@@ -7,7 +7,6 @@
  * say so. The old body stays for the edge. The new one only calls it, so inlining and `foldDecided` must follow.
  */
 import { Flow } from "../../analysis/flow.js";
-import { exactly } from "../../analysis/intervals.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { type Box, DIMENSIONS, type KernelState, perDimension } from "../kernel-state.js";
@@ -43,9 +42,11 @@ const volume = (box: Box): number => box.reduce((product, { low, high }) => prod
 function findInterior(state: KernelState, flow: Flow, whole: Box): Box | undefined {
   const within = (box: Box) => rangesOf(flow, inputRanges(state, box));
   const keepsRows = !state.byGroups && whole[0].high < SHORT_ROW;
-  const centre = perDimension((dimension) =>
-    dimension === 0 && keepsRows ? whole[0] : exactly(whole[dimension].high / 2n),
-  );
+  // What is not decided in the middle quarter cannot be in a box that is worth having.
+  const centre = perDimension((dimension) => {
+    const { high } = whole[dimension];
+    return dimension === 0 && keepsRows ? whole[0] : { low: high / 2n - high / 8n, high: high / 2n + high / 8n };
+  });
   const atCentre = within(centre);
   let [box, ranges, searches] = [whole, within(whole), 0];
   for (const decision of flow.blocks.flatMap(ir.instructions).filter(isDecision)) {
