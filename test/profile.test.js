@@ -95,6 +95,33 @@ test("two loops that cost 3 to 1 get three quarters and one quarter of the time"
   assert.ok(Math.abs(long / short / 3 - 1) < 0.1 && long + short > 0.95, `${long} and ${short}`);
 });
 
+test("a load that is hoisted out of a loop keeps its line", async () => {
+  const source = `kernel void k(global const float* restrict x, global float* restrict y, int n) {
+    float a = 0;
+    for (int i = 0; i < n; i++)
+      a = a * 0.5f + x[get_global_id(0)] * i;
+    y[get_global_id(0)] = a;
+  }`;
+  const args = { x: new Float32Array(4096), y: new Float32Array(4096), n: 1000 };
+  const launch = launchOf(await compile(source, { tier: "tuned" }), "k", { global: [4096] }, args);
+  const loads = (await profile(launch, BRIEF)).instructions.filter(({ text }) =>
+    /^v?movups +\w+, \w+ ptr \[(?!rip|rsp)/.test(text),
+  );
+  assert.deepEqual([...new Set(loads.map(({ location, isBorrowed }) => !isBorrowed && location.line))], [4]);
+});
+
+test("the time and the counts of enqueued kernels go to their own lines", async () => {
+  const source = `kernel void parent(global float* x) {
+    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1024), ^{
+      for (int i = 0; i < 4000; i++) x[get_global_id(0)] = sqrt(x[get_global_id(0)] + 1.5f);
+    });
+  }`;
+  const program = await compile(source, { options: "-cl-std=CL2.0", tier: "quick" });
+  const { lines } = await profile(launchOf(program, "parent", { global: [1] }, { x: new Float32Array(1024) }));
+  const { executions, share } = lines.find(({ line }) => line === 3);
+  assert.ok(executions === 1024 * 4001 && share > 0.5, `${executions} executions, ${share} of the time`);
+});
+
 for (const spanLimit of [100_000, 10]) {
   test(`every executed block has ordered timestamps, with room for ${spanLimit}`, async () => {
     const { launch } = await openCounted({ tier: "quick" });

@@ -8,6 +8,7 @@ import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { isDebugged, pinVariables } from "../passes/scalar/pin-variables.js";
 import { pretestAtomics } from "../passes/scalar/pretest-atomics.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
+import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
@@ -89,6 +90,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     when: ({ walksRows }) => !!walksRows,
     llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
   },
+  { name: "restore-locations-1", when: isOptimised, run: restoreLocations },
   // instcombine would undo this, so it must not run again before the vectoriser.
   { name: "pack-accesses", when: splitsVectors, run: packAccesses },
   { name: "choose-blocks", when: isOptimised, run: chooseBlocks },
@@ -102,4 +104,5 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "inline-bodies", llvm: "always-inline,globaldce" },
   { name: "keep-tallies", when: ({ tallies }) => tallies.length > 0, run: keepTallies },
   { name: "optimise", llvm: `function(mem2reg,${TIDY},${HOIST},${TIDY})` },
+  { name: "restore-locations-2", run: restoreLocations },
 ];

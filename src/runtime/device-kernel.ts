@@ -38,6 +38,8 @@ export interface RunReport {
   /** The bytes that the JIT's linker or the GPU's driver was given, and where their entry point stands. */
   object: Uint8Array;
   address: number;
+  /** A report for each code that ran as its descendants, with the time of all that code's launches. */
+  children?: RunReport[];
 }
 
 /** Waking another thread costs more than it saves on less work than this. */

@@ -118,15 +118,19 @@ export class ServedKernel extends DeviceKernel {
     };
     end(queue.root);
     const frames: ChildFrame[] = [];
+    report.children = [];
     const deadline = timeout && performance.now() / 1000 + timeout - report.seconds;
     for (let command = queue.next(); command; command = queue.next()) {
       const left = deadline && deadline - performance.now() / 1000;
       if (left !== undefined && left <= 0)
         throw new KernelError(`kernel ${name} and its children timed out after ${timeout} s`);
       const step = this.#prepare(command.child, frames, isCompact(launch), left);
-      const { seconds, settled } = step.kernel.signature.services ? yield* this.#serve(step, log) : yield step;
-      report.seconds += seconds;
-      report.settled &&= settled;
+      const child = step.kernel.signature.services ? yield* this.#serve(step, log) : yield step;
+      report.seconds += child.seconds;
+      report.settled &&= child.settled;
+      const known = report.children.find(({ artifact }) => artifact === child.artifact);
+      if (known) known.seconds += child.seconds;
+      else report.children.push(child);
       end(command);
     }
     if (queue.root.open > 0)

@@ -3,13 +3,14 @@
  * has. Counts come from one more launch, of a copy that is instrumented before the optimiser moves anything.
  */
 import { buildKernel } from "../../compiler/service/build.js";
+import type { RunReport } from "../../runtime/device-kernel.js";
 import { median, sum } from "../../support/statistics.js";
 import { timeLaunches } from "../run.js";
 import type { OpenLaunch } from "../subject/open.js";
 import { type ProbeSettings, spanLimitOf, withProbes } from "./instrument.js";
-import { type Hits, Probes, Sampler } from "./recorder.js";
+import { Probes, Sampler } from "./recorder.js";
 import { surveyBlocks } from "./source-blocks.js";
-import { type Profile, summariseProfile } from "./summarise.js";
+import { codesOf, type Profile, type SampledCode, summariseProfile } from "./summarise.js";
 
 export interface ProfileSettings extends ProbeSettings {
   /** How long to sample. */
@@ -25,15 +26,16 @@ const SAMPLE_MICROSECONDS = 47;
 /** Unless a time is asked for, sampling ends at whichever of these comes first. */
 const ENOUGH = { samples: 4000, seconds: 0.3 };
 
-function sample(launch: OpenLaunch, code: number, seconds: number | undefined): Hits {
-  const [sampler, hits]: [Sampler, Hits] = [new Sampler(), new Map()];
+function sample(launch: OpenLaunch, codes: SampledCode[], seconds: number | undefined): void {
+  const sampler = new Sampler();
   const deadline = performance.now() + 1000 * (seconds ?? ENOUGH.seconds);
-  const hitsOf = ({ address }: { address: number }) => (address === code ? hits : new Map());
+  const hitsOf = ({ artifact }: RunReport) =>
+    codes.find(({ report }) => report.artifact === artifact)?.hits ?? new Map();
+  const hasEnough = () => seconds === undefined && sum(codes.map(({ hits }) => sum(hits.values()))) >= ENOUGH.samples;
   do {
     launch.reset();
     sampler.sample(SAMPLE_MICROSECONDS, () => launch.kernel.runSync(launch.subject.range, launch.args), hitsOf);
-  } while (performance.now() < deadline && (seconds !== undefined || sum(hits.values()) < ENOUGH.samples));
-  return hits;
+  } while (performance.now() < deadline && !hasEnough());
 }
 
 /** Its `seconds` is the median time of a launch, measured with the profiler off. */
@@ -49,12 +51,13 @@ export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}
   // The compiler fills the cache while this thread samples. If it fails, so does the launch that needs its code.
   const request = counted.request(subject.range, args, tier);
   const compiling = program.options.cacheSize > 0 && buildKernel(request, program.options).catch(() => {});
-  const hits: Hits = request.gpu ? new Map() : sample(launch, report.address, settings.seconds);
+  const codes = codesOf(report, seconds).map((code): SampledCode => ({ ...code, hits: new Map() }));
+  if (!request.gpu) sample(launch, codes, settings.seconds);
   const survey = surveyBlocks(program.artifact.bitcode, kernel.name);
   await compiling;
 
   const probes = new Probes(survey.length, spanLimitOf(settings), program.options.device);
   launch.reset();
   probes.record(() => counted.runSync(subject.range, args));
-  return summariseProfile(survey, [{ report, launches: 1, seconds, hits }], [probes.results()]);
+  return summariseProfile(survey, codes, [probes.results()]);
 }

@@ -100,7 +100,7 @@ function findPoolThreads(): number[] {
   return readdirSync("/proc/self/task").filter(isWorker).map(Number);
 }
 
-/** For each distance from the code's entry point, how often a thread was about to run the instruction there. */
+/** For each distance from the code's entry point, how often a thread was there. Some may lie outside the code. */
 export type Hits = Map<number, number>;
 
 /** Of more samples than this in one launch, a fair selection is kept. */
@@ -111,20 +111,22 @@ export class Sampler {
   readonly #recorder = new Recorder({ samples: this.#samples, sampleCapacity: SAMPLE_CAPACITY });
   #workers = findPoolThreads();
 
-  /** Samples one launch, and adds to the hits of the code that it ran. */
+  /** Samples one launch, and adds to the hits of each code that it ran. */
   sample(microseconds: number, launch: () => RunReport, hitsOf: (report: RunReport) => Hits): RunReport {
     const report = this.#recorder.during(() => this.#withTimers(1000 * microseconds, launch));
     if (report.threads > this.#workers.length + 1) this.#workers = findPoolThreads();
 
-    const hits = hitsOf(report);
     const taken = Math.min(this.#recorder.read("samplesTaken"), SAMPLE_CAPACITY);
     this.#recorder.write("samplesTaken", 0);
-    const distanceAt = (word: number) => Number(this.#samples[word]) - report.address;
-    const isNear = (distance: number) => Math.abs(distance) < report.object.length;
-    for (let word = 0; word < 2 * taken; word += 2) {
-      // A kernel calls only leaf functions, such as memcpy, whose return address tops the stack.
-      const distance = [distanceAt(word), distanceAt(word + 1)].find(isNear);
-      if (distance !== undefined) hits.set(distance, (hits.get(distance) ?? 0) + 1);
+    for (const code of [report, ...(report.children ?? [])]) {
+      const hits = hitsOf(code);
+      const distanceAt = (word: number) => Number(this.#samples[word]) - code.address;
+      const isNear = (distance: number) => Math.abs(distance) < code.object.length;
+      for (let word = 0; word < 2 * taken; word += 2) {
+        // A kernel calls only leaf functions, such as memcpy, whose return address tops the stack.
+        const distance = [distanceAt(word), distanceAt(word + 1)].find(isNear);
+        if (distance !== undefined) hits.set(distance, (hits.get(distance) ?? 0) + 1);
+      }
     }
     return report;
   }

@@ -45,11 +45,23 @@ export interface SampledCode {
   hits: Hits;
 }
 
+/** The codes that ran in a launch, each with its own part of `seconds`. Only the first counts as launched. */
+export function codesOf(report: RunReport, seconds = report.seconds): Omit<SampledCode, "hits">[] {
+  const scale = seconds / (report.seconds || 1);
+  const children = (report.children ?? []).map((child) => ({
+    report: child,
+    launches: 0,
+    seconds: child.seconds * scale,
+  }));
+  return [{ report, launches: 1, seconds: seconds - sum(children.map((child) => child.seconds)) }, ...children];
+}
+
 const instructionsOf = (object: Uint8Array) => disassemble(object).flatMap(({ instructions }) => instructions);
 
-function charge({ report: { object, artifact }, hits }: SampledCode): InstructionProfile[] {
+function charge({ report: { object, artifact }, hits }: SampledCode) {
   const entry = findSymbol(object, artifact.entry).offset;
-  return chargeInstructions(instructionsOf(object), (offset) => hits.get(offset - entry) ?? 0);
+  const [code, hitsAt] = [instructionsOf(object), (offset: number) => hits.get(offset - entry) ?? 0];
+  return { instructions: chargeInstructions(code, hitsAt), samples: sum(code.map(({ offset }) => hitsAt(offset))) };
 }
 
 function mergeSpans(probed: ProbeResults[]): Profile["timestamps"] {
@@ -66,23 +78,25 @@ function mergeSpans(probed: ProbeResults[]): Profile["timestamps"] {
 
 /** Each place's share of all the time, and the hottest code's instructions. */
 function chargeSamples(codes: SampledCode[], hottest: SampledCode) {
+  const charged = new Map(
+    codes.filter((code) => code === hottest || code.hits.size > 0).map((code) => [code, charge(code)]),
+  );
   // Code that ran too briefly for a sample is taken to spend its time as the rest does.
-  const sampled = codes.filter(({ hits }) => hits.size > 0);
-  const charged = new Map([...new Set([hottest, ...sampled])].map((code) => [code, charge(code)]));
-  const sampledSeconds = sum(sampled.map((code) => code.seconds)) || 1;
-  const weighted = [...charged].flatMap(([code, instructions]) =>
+  const sampledSeconds = sum([...charged].map(([code, { samples }]) => (samples > 0 ? code.seconds : 0))) || 1;
+  const weighted = [...charged].flatMap(([code, { instructions }]) =>
     instructions.map((instruction) => ({ ...instruction, share: (instruction.share * code.seconds) / sampledSeconds })),
   );
-  return { weighted, instructions: charged.get(hottest) ?? [] };
+  const samples = sum([...charged.values()].map((each) => each.samples));
+  return { weighted, instructions: charged.get(hottest)?.instructions ?? [], samples };
 }
 
 export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], probed: ProbeResults[]): Profile {
-  const hottest = hottestCode(codes);
+  const hottest = hottestCode(codes.filter(({ launches }) => launches > 0));
   const seconds = sum(codes.map((code) => code.seconds));
   const cycles = survey.map(({ id }) => sum(probed.map((each) => each.cycles[id] ?? 0)));
   const { request, object } = hottest.report;
-  const { weighted, instructions } = request.gpu
-    ? spreadCycles(survey, cycles, instructionsOf(object))
+  const { weighted, instructions, samples } = request.gpu
+    ? { ...spreadCycles(survey, cycles, instructionsOf(object)), samples: 0 }
     : chargeSamples(codes, hottest);
   const counts = survey.map(({ id }) => ({
     executions: sum(probed.map((each) => each.counts[id]?.executions ?? 0)),
@@ -93,7 +107,7 @@ export function summariseProfile(survey: SourceBlock[], codes: SampledCode[], pr
     threads: hottest.report.threads,
     launches: sum(codes.map(({ launches }) => launches)),
     seconds,
-    samples: sum(codes.map(({ hits }) => sum(hits.values()))),
+    samples,
     borrowedShare: sum(weighted.map(({ share, isBorrowed }) => (isBorrowed ? share : 0))),
     ...chargeSource(survey, counts, weighted, seconds),
     instructions,

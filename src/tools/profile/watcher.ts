@@ -13,7 +13,7 @@ import { kernelKey, type Watcher } from "../host/record.js";
 import { type ProbeSettings, spanLimitOf, withProbes } from "./instrument.js";
 import { type ProbeResults, Probes, Sampler } from "./recorder.js";
 import { type SourceBlock, surveyBlocks } from "./source-blocks.js";
-import type { SampledCode } from "./summarise.js";
+import { codesOf, type SampledCode } from "./summarise.js";
 
 export interface KernelMeasurement {
   survey: SourceBlock[];
@@ -90,15 +90,21 @@ export function watch(settings: ProbeSettings): Watcher<Map<string, KernelMeasur
       });
 
       const report = sample(SAMPLE_MICROSECONDS.launch);
-      const code = codeOf(report);
-      code.launches++;
-      code.seconds += report.seconds;
+      for (const part of codesOf(report)) {
+        const code = codeOf(part.report);
+        code.launches += part.launches;
+        code.seconds += part.seconds;
+      }
       return report;
     },
     end() {
       const measurements = [...kernels].map(([key, { survey, probes, codes }]): [string, KernelMeasurement] => [
         key,
-        { survey, codes: [...codes.values()].filter(({ launches }) => launches > 0), probed: probes.results() },
+        {
+          survey,
+          codes: [...codes.values()].filter(({ launches, seconds }) => launches > 0 || seconds > 0),
+          probed: probes.results(),
+        },
       ]);
       return new Map(measurements);
     },
