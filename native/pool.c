@@ -21,7 +21,7 @@ enum { DONE, BAD_ADDRESS, STACK_OVERFLOW, TRAP, TIMED_OUT, INTERRUPTED, ABORTED,
 typedef struct {
   void (*entry)(const void *launch, const void *arguments, void *scratch, uint64_t begin, uint64_t end);
   const void *launch, *arguments;
-  uint64_t scratch_bytes, units, threads, timeout, expect_short, interruptible, count_cpu_time;
+  uint64_t scratch_bytes, units, threads, timeout, expect_short, interruptible, count_cpu_time, bracketed;
   _Atomic uint64_t status, threads_used, work_time;
   uint64_t elapsed, fault_address, fault_pc, fault_caller;
 } Job;
@@ -32,6 +32,7 @@ typedef struct Runner {
   _Atomic pid_t thread;
   Job *_Atomic job;
   _Atomic bool in_kernel, interrupted;
+  bool opened;
   char *stack, *scratch;
   uint64_t scratch_bytes;
   jmp_buf escape;
@@ -177,12 +178,25 @@ __attribute__((constructor)) static void start(void) {
   handle(SIGNAL_STOP, on_stop);
 }
 
-static void run_units(Runner *runner, uint64_t begin, uint64_t end) {
+static void call_entry(Runner *runner, uint64_t begin, uint64_t end) {
   Job *job = runner->job;
   runner->in_kernel = true;
   if (job->status == DONE) job->entry(job->launch, job->arguments, runner->scratch, begin, end);
   atomic_store_explicit(&runner->in_kernel, false, memory_order_release);
 }
+
+/* BRACKETS in src/opencl/artifact.ts. */
+enum { OPEN = 1, CLOSE = 2 };
+
+static void run_units(Runner *runner, uint64_t begin, uint64_t end) {
+  if (runner->job->bracketed && !runner->opened) {
+    runner->opened = true;
+    call_entry(runner, OPEN, 0);
+  }
+  call_entry(runner, begin, end);
+}
+
+static void close_bracket(Runner *runner, uint64_t unused) { call_entry(runner, CLOSE, 0); }
 
 /* Chunks shrink as a share runs out, so that threads finish together even when units differ in cost. */
 static void run_shares(Runner *runner, uint64_t index) {
@@ -209,7 +223,11 @@ static void run_guarded(Runner *runner, uint64_t index, void (*function)(Runner 
   Job *job = runner->job;
   uint64_t start = read_work_clock(job);
   if (!reserve_scratch(runner, job->scratch_bytes)) glasscl_stop(job, NO_MEMORY);
-  else if (!_setjmp(runner->escape)) call_on_stack(runner, index, function, runner->stack + STACK_BYTES);
+  else if (!_setjmp(runner->escape)) {
+    runner->opened = false;
+    call_on_stack(runner, index, function, runner->stack + STACK_BYTES);
+    if (runner->opened) call_on_stack(runner, index, close_bracket, runner->stack + STACK_BYTES);
+  }
   job->work_time += read_work_clock(job) - start;
 }
 

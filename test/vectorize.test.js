@@ -187,11 +187,11 @@ const CASES = {
   },
   "a histogram is tallied by each thread, also past the tally's end": {
     kernel:
-      "(global const int* in, global int* out) { int v = in[get_global_id(0)]; atomic_add(&out[v], 3); atomic_dec(&out[v]); }",
+      "(global const int* in, global int* out) { int v = in[get_global_id(0)]; atomic_add(&out[v * 60], 3); atomic_dec(&out[v * 60]); }",
     range: { global: [10000] },
     args: { in: filled(Int32Array, 10000, (i) => (i * 7) % 5000) },
-    out: [5000, () => 4],
-    shows: ({ artifact }) => assert.ok(artifact.scratchBytes > 0),
+    out: [300000, (i) => (i % 60 ? 0 : 4)],
+    shows: ({ artifact }) => assert.ok(artifact.bracketed),
   },
   "an atomic maximum is tested first": {
     kernel: "(global int* out) { int i = get_global_id(0); atomic_max(&out[i * 7 % 10], i * 37 % 1000); }",

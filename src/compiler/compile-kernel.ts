@@ -58,6 +58,7 @@ export function compileKernel(
     entry: entryName(name),
     ...unitsOf(state),
     scratchBytes,
+    bracketed: state.tallies.length > 0,
     frames: framesOf(state),
     block,
     candidates,

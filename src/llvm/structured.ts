@@ -4,7 +4,7 @@ import { constantMetadata, setMetadata } from "./attributes.js";
 import type { Builder } from "./builder.js";
 import { appendBlock, functionOf } from "./functions.js";
 import { addIncoming } from "./instructions.js";
-import { intValue, typeOf } from "./values.js";
+import { allOnes, intValue, typeOf } from "./values.js";
 
 const newBlock = (builder: Builder, name: string): Block => appendBlock(functionOf(builder.block), name);
 const enter = (builder: Builder, block: Block) => builder.atEnd(block, builder.location);
@@ -85,6 +85,17 @@ export function buildCount(
       turn(counter);
       const next = builder.binary("add", counter, BigInt(step));
       return { again: builder.icmp("slt", next, to), next };
+    }),
+  );
+}
+
+/** Visits the number of each bit that is set in an integer, lowest first. */
+export function buildEachBit(builder: Builder, word: Value, visit: (bit: Value) => void): void {
+  buildIf(builder, builder.icmp("ne", word, 0n), () =>
+    buildLoop(builder, word, (bits) => {
+      visit(builder.intrinsic("cttz", [bits, allOnes(builder.context.i1)]));
+      const next = builder.binary("and", bits, builder.binary("sub", bits, 1n));
+      return { again: builder.icmp("ne", next, 0n), next };
     }),
   );
 }

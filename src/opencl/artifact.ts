@@ -133,6 +133,9 @@ export interface Remark {
 export const LAUNCH_FIELDS = { dimensions: 0, global: 1, local: 4, offset: 7, groups: 10, itemArea: 13 } as const;
 export const LAUNCH_FIELD_COUNT = 14;
 
+/** Values of `begin` that, with an `end` of 0, run no units. */
+export const BRACKETS = { open: 1, close: 2 } as const;
+
 /** Alignment of scratch memory, and of each area in it. */
 export const SCRATCH_ALIGNMENT = 128;
 
@@ -156,6 +159,8 @@ export interface KernelArtifact {
   /** The size that the tiles cover in place of the global size, where the code gives a flat launch more dimensions. */
   range?: Size3;
   scratchBytes: number;
+  /** Whether each thread must call the entry point with `BRACKETS.open` before its first unit, and `close` after its last. */
+  bracketed?: boolean;
   /** The item area must have room for any one of these: `bytes` once, or for `each` so many work-items of a group. */
   frames: { bytes: number; each?: Size3 }[];
   /** Work-items that run together, as lanes × vectors × rows. All are 1 in scalar code. */

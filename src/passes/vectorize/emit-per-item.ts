@@ -1,6 +1,7 @@
 /** Performs an instruction once for each running item, in order: atomics, volatile accesses, calls with no vector form. */
 import { isUniform, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { asInteger, isEmpty, isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
@@ -94,17 +95,12 @@ function emitPart(
       output.write(isStruct ? builder.extractValue(result, field) : result, lane);
   };
 
-  if (isFull(lanes) && ir.opcode(instruction) === "atomicrmw") widener.eachLane((lane) => perform(builder.i32(lane)));
-  else {
-    const pending = builder.cast("zext", asInteger(builder, lanes), builder.context.i32);
-    ir.buildIf(builder, builder.icmp("ne", pending, 0n), () =>
-      ir.buildLoop(builder, pending, (bits) => {
-        perform(builder.intrinsic("cttz", [bits, ir.allOnes(builder.context.i1)]));
-        const next = builder.binary("and", bits, builder.binary("sub", bits, 1n));
-        return { again: builder.icmp("ne", next, 0n), next };
-      }),
-    );
-  }
+  // A local atomic becomes so little code that a loop would cost more.
+  const isLocal =
+    ir.opcode(instruction) === "atomicrmw" &&
+    ir.addressSpace(ir.typeOf(ir.operand(instruction, 0))) === ADDRESS_SPACES.local;
+  if (isFull(lanes) && isLocal) widener.eachLane((lane) => perform(builder.i32(lane)));
+  else ir.buildEachBit(builder, builder.cast("zext", asInteger(builder, lanes), builder.context.i32), perform);
   if (!isStruct || outputs.length === 0) return outputs[0]?.read();
   return outputs.reduce(
     (whole, output, field) => builder.insertValue(whole, output.read(), field),

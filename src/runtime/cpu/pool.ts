@@ -34,13 +34,14 @@ const JOB = {
   expectShort: 56,
   interruptible: 64,
   countCpuTime: 72,
-  status: 80,
-  threadsUsed: 88,
-  workTime: 96,
-  elapsed: 104,
-  faultAddress: 112,
-  faultPc: 120,
-  faultCaller: 128,
+  bracketed: 80,
+  status: 88,
+  threadsUsed: 96,
+  workTime: 104,
+  elapsed: 112,
+  faultAddress: 120,
+  faultPc: 128,
+  faultCaller: 136,
 };
 const LAUNCH_AT = 256;
 const ARGUMENTS_AT = LAUNCH_AT + roundUp(8 * LAUNCH_FIELD_COUNT, 128);
@@ -117,6 +118,7 @@ class Frame {
     // Without a listener, Ctrl-C ends the process as it always does.
     writeUint64(view, JOB.interruptible, process.listenerCount("SIGINT"));
     writeUint64(view, JOB.countCpuTime, Number(settings.countCpuTime));
+    writeUint64(view, JOB.bracketed, Number(artifact.bracketed ?? false));
     for (let field = JOB.status; field <= JOB.faultCaller; field += 8) writeUint64(view, field, 0);
   }
 
