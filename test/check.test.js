@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { CheckError, compile } from "../dist/index.js";
 import { check, describeFindings, openLaunch } from "../dist/tools/index.js";
 import { KERNELS } from "./check/kernels.js";
-import { glasscl, scratchFolder } from "./support/command.js";
+import { glasscl, ROOT, scratchFolder } from "./support/command.js";
 
 function open({ source, args, options, global, local }) {
   const isBuffer = (name) => new RegExp(`\\* ${name}\\b`).test(source);
@@ -108,4 +108,31 @@ test("a launch that is stopped keeps its findings", () => {
   assert.equal(status, 1);
   assert.match(stdout, /^k\.cl:2:10: error: write of 4 bytes at out\[1\]/);
   assert.match(stderr, /timed out/);
+});
+
+const HOST = ["--", process.execPath, join(ROOT, "test/check/host.js")];
+
+test("a host that orders its commands and fills its buffers has no findings", () => {
+  const { status, stdout, stderr } = glasscl(["check", ...HOST, "right"]);
+  assert.deepEqual([status, stdout, stderr], [0, "no findings in 7 kernel runs\n", ""]);
+});
+
+test("a host's unordered commands, unwritten buffers and failed calls are reported", () => {
+  const { status, stdout } = glasscl(["check", "--json", "--check-api", ...HOST, "wrong"]);
+  const told = JSON.parse(stdout).findings.map(({ message, other }) =>
+    [message, other?.message ?? []].flat().join(" / "),
+  );
+  const expected = [
+    /^clCreateBuffer failed with CL_INVALID_BUFFER_SIZE$/,
+    /^(?=.*kernel fill writes "to")(?=.*a read by the host reads).*no event or queue orders that/,
+    /^a write by the host writes .* against this: a write by the host/,
+    /^an uninitialised value is written to "to" \/ it comes from from\[5\]/,
+    /but to is read-only$/,
+  ];
+  assert.deepEqual([status, told.length], [1, expected.length], told.join("\n"));
+  for (const pattern of expected)
+    assert.ok(
+      told.some((text) => pattern.test(text)),
+      `${pattern} in\n${told.join("\n")}`,
+    );
 });

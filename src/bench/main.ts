@@ -10,9 +10,11 @@ import { PACKAGE_ROOT } from "../support/folders.js";
 import { integer, positiveNumber } from "../support/option-types.js";
 import { geometricMean } from "../support/statistics.js";
 import { count } from "../support/terminal.js";
+import { benchChecker } from "./checker.js";
 import { measure, type Row, type Timing } from "./measure.js";
 import { findOrInstall, PEERS } from "./peers.js";
 import { benchProfiler } from "./profiler.js";
+import { SMALL_LAUNCHES } from "./small-launches.js";
 
 const WORKLOADS = join(PACKAGE_ROOT, "bench/workloads");
 
@@ -21,6 +23,7 @@ interface Flags extends JsonFlag {
   rounds: number;
   peers: string | false;
   profiler?: boolean;
+  check?: boolean;
 }
 
 function launchFiles(names: string[]): string[] {
@@ -91,6 +94,7 @@ function formatSummary({ machine, rows, meanSeconds, againstBestPeer: against, w
 }
 
 async function bench(names: string[], flags: Flags): Promise<void> {
+  if (flags.check) return benchChecker(launchFiles(names.length > 0 ? names : Object.keys(SMALL_LAUNCHES)), flags);
   const paths = launchFiles(names);
   if (flags.profiler) return benchProfiler(paths, flags);
   const peers = choosePeers(flags.peers);
@@ -117,6 +121,7 @@ await runCommandLine(() =>
     .option("--peers <NAMES>", "the peers, with commas between", Object.keys(PEERS).join(","))
     .option("--no-peers", "time glasscl alone")
     .option("--profiler", "measure the cost and the truth of glasscl profile instead")
+    .option("--check", "measure glasscl check beside Oclgrind instead")
     .exitOverride()
     .action(bench)
     .parseAsync(),

@@ -31,7 +31,7 @@ export interface Row {
   verdict: "right" | "wrong" | "failed" | "unchecked";
 }
 
-function trialOf(launch: OpenLaunch, seconds: number): Trial {
+export function trialOf(launch: OpenLaunch, seconds: number): Trial {
   const { subject, program, kernel, bindings, outputs } = launch;
   // This checks the launch.
   kernel.request(subject.range, launch.args, "quick");
@@ -103,7 +103,7 @@ export function runOnPeer(launch: OpenLaunch, name: string, peer: InstalledPeer)
   return result && new Map(outputsInOrder(launch, trial).map(toEntry));
 }
 
-function withTrialFile<T>(trial: Trial, use: (path: string) => T): T {
+export function withTrialFile<T>(trial: Trial, use: (path: string) => T): T {
   const folder = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
   try {
     writeFileSync(join(folder, "trial"), serialize(trial));

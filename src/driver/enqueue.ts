@@ -44,6 +44,7 @@ export function submit(
   for (const event of waitList) demand(event.context === queue.context, "INVALID_CONTEXT");
   work.accepted?.();
   const command = queue.add(type, work, waitList);
+  session.observer.history?.enqueued({ event: command, queue, inOrder: queue.inOrder, fence: work.fence, waitList });
   if (eventAddress === 0) command.release();
   else call.writeInteger(eventAddress, command.handle, 8);
   if (work.usesHost && command.status === SUBMITTED) command.execute();
@@ -69,6 +70,7 @@ export function command<const Types extends readonly ParameterType[]>(
       const added = submit(call, queue, type, work, waitList, call.word(waitListAt + 1));
       if (!work.blocking) return work.address ?? 0;
       added.watch(COMPLETE, () => {
+        session.observer.history?.awaited(added);
         const status = queue.takeFailure() || added.status;
         finishCall(call, entry, status, status === STATUS.SUCCESS ? (work.address ?? 0) : 0);
       });
@@ -79,8 +81,8 @@ export function command<const Types extends readonly ParameterType[]>(
 }
 
 /** Moves memory, and tells the observer. */
-export function transfer(kind: ObservedTransfer["kind"], bytes: number, move: () => void): void {
+export function transfer(what: Omit<ObservedTransfer, "seconds">, move: () => void): void {
   const start = performance.now();
   move();
-  session.observer.transfer?.({ kind, bytes, seconds: (performance.now() - start) / 1000 });
+  session.observer.transfer?.({ ...what, seconds: (performance.now() - start) / 1000 });
 }

@@ -96,7 +96,10 @@ export class Command extends ClEvent {
     const work = this.#work;
     if (!work) return;
     this.#work = undefined;
+    const { history } = session.observer;
+    history?.running(this);
     const status = this.#doomed ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : this.#run(work);
+    history?.running(undefined);
     for (const used of work.uses ?? []) used.letGo();
     this.advance(status);
     this.letGo();

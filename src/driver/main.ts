@@ -22,6 +22,7 @@ async function main([version, address, bytes]: string[]): Promise<void> {
     throw new InputError("the installed driver is from another release; run `glasscl icd --install` again");
   }
   const options = resolveOptions();
+  if (options.check) await import("../tools/check/option.js");
   const host = new Host(Number(address), Number(bytes));
   const device = describeDevice(options);
   const heap = new Heap(host.address + layout.SHARED.heap, host.address + host.bytes, device.globalBytes);

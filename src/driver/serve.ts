@@ -31,6 +31,7 @@ function answer(call: Channel): void {
     if (error instanceof HostGone) throw error;
     if (!(error instanceof Refusal)) console.error(`glasscl: ${name}: ${describeFailure(error)}`);
     const { status, result } = error instanceof Refusal ? error : new Refusal("OUT_OF_RESOURCES");
+    session.observer.history?.refused(name, status);
     finishCall(call, entry, STATUS[status], result);
   }
 }

@@ -17,8 +17,19 @@ export interface ObservedBuild {
   seconds: number;
 }
 
+/** Rows and slices of bytes. */
+export interface Area {
+  address: number;
+  rowPitch: number;
+  slicePitch: number;
+  region: [bytes: number, rows: number, slices: number];
+}
+
 export interface ObservedTransfer {
   kind: "read" | "write" | "copy" | "fill" | "map" | "unmap";
+  /** What it reads and writes of the device's memory. A mapping for writing writes when it starts and when it ends. */
+  from?: Area | undefined;
+  to?: Area | undefined;
   bytes: number;
   seconds: number;
 }
@@ -29,11 +40,38 @@ export interface ObservedLaunch extends Launch {
   kernel: DeviceKernel;
   /** Whether the host gave the local size. */
   localWasGiven: boolean;
+  /** For each parameter, what the flags of its memory object forbid. */
+  access: ("read_only" | "write_only" | undefined)[];
   /** All shared virtual memory, which a kernel may reach through the pointers in its buffers. */
   sharedVirtual(): Extent[];
 }
 
+/** Events and queues are known only by their identity. */
+export interface ObservedCommand {
+  event: object;
+  queue: object;
+  inOrder: boolean;
+  fence: "marker" | "barrier" | undefined;
+  waitList: object[];
+}
+
+/** What orders a host's commands, and the lives of its buffers. */
+export interface History {
+  queueCreated(inOrder: boolean): void;
+  enqueued(command: ObservedCommand): void;
+  /** The launches and transfers until the next call are this command's, or without one, no command's. */
+  running(event: object | undefined): void;
+  /** The host has learnt that an event, or all that it put on a queue, is complete. */
+  awaited(eventOrQueue: object): void;
+  /** The host has set a user event. */
+  signalled(event: object): void;
+  allocated(buffer: Extent): void;
+  freed(memory: Extent): void;
+  refused(call: string, status: string): void;
+}
+
 export interface Observer {
+  history?: History | undefined;
   build?(build: ObservedBuild): void;
   transfer?(transfer: ObservedTransfer): void;
   /** Runs in place of the launch, and may call `run` to carry it out. An error that it throws fails the launch. */

@@ -5,11 +5,13 @@ import { writeOutput } from "../../support/files.js";
 import { integer } from "../../support/option-types.js";
 import { resolveOptions } from "../../support/options.js";
 import { count } from "../../support/terminal.js";
-import { type CheckResult, type CheckSettings, check } from "../../tools/check/check.js";
-import { CHECKS, type CheckName, DEFAULT_CHECKS } from "../../tools/check/finding.js";
+import { type CheckResult, type CheckSettings, check, summarise } from "../../tools/check/check.js";
+import { CHECKS, type CheckName, DEFAULT_CHECKS, Findings } from "../../tools/check/finding.js";
 import { describeFindings } from "../../tools/check/report.js";
+import { readSuppressions } from "../../tools/check/suppress.js";
+import { total } from "../../tools/host/summary.js";
 import { printResult, typedFlag } from "../flags.js";
-import { addSubject, type SubjectFlags, subjectAction, withSubject } from "../subject.js";
+import { addSubject, type SubjectFlags, subjectAction, watchProgram, withSubject } from "../subject.js";
 
 interface Flags extends SubjectFlags, CheckSettings {
   dataRaces?: boolean;
@@ -34,11 +36,12 @@ function settingsOf({ checks = DEFAULT_CHECKS, uniformWrites, quick, ...flags }:
   return { checks: CHECKS.filter(asked), uniformWrites, quick };
 }
 
-function report(flags: Flags, { findings: all, ...rest }: CheckResult): void {
+function report(flags: Flags, { findings: all, ...rest }: CheckResult & { launches?: number }): void {
   const findings = all.slice(0, flags.maxErrors);
   const result = { findings, omitted: all.length - findings.length, ...rest };
   const summary = [
-    all.length > 0 ? count(all.length, "finding") : "no findings",
+    (all.length > 0 ? count(all.length, "finding") : "no findings") +
+      (result.launches === undefined ? "" : ` in ${count(result.launches, "kernel run")}`),
     ...(result.omitted ? [`${result.omitted} not shown (--max-errors)`] : []),
     ...(result.suppressed ? [`${result.suppressed} suppressed`] : []),
   ].join(", ");
@@ -47,6 +50,17 @@ function report(flags: Flags, { findings: all, ...rest }: CheckResult): void {
   printResult(flags, result, () => (flags.log ? `${summary}; see ${flags.log}` : describe(false)));
   if (all.length > 0) process.exitCode ||= 1;
   if (result.failure) throw new KernelError(result.failure);
+}
+
+async function checkProgram(words: string[], flags: Flags): Promise<void> {
+  const suppressions = readSuppressions(resolveOptions({ suppressions: flags.suppressions }).suppressions);
+  const module = new URL("../../tools/check/host/watcher.js", import.meta.url);
+  const watch = { module, settings: settingsOf(flags), showsFailures: true };
+  const records = await watchProgram<typeof import("../../tools/check/host/watcher.js")>(words, flags, watch);
+  const found = new Findings();
+  for (const finding of records.flatMap(({ result }) => result)) found.add(finding);
+  const { count: launches, seconds } = total(records.flatMap(({ kernels }) => kernels.flatMap(({ codes }) => codes)));
+  report(flags, { ...summarise(found.all, suppressions), launches, seconds });
 }
 
 export function define(command: Command): void {
@@ -67,9 +81,7 @@ export function define(command: Command): void {
   const action = subjectAction<Flags>({
     file: (path, flags) =>
       withSubject(path, flags, async (launch, signal) => report(flags, await check(launch, settingsOf(flags), signal))),
-    program() {
-      throw new InputError("check takes a file, and not a program");
-    },
+    program: checkProgram,
   });
   command.action((words: string[], flags: Flags) => {
     const options = [resolveOptions({ options: flags.options }).options, flags.buildOptions].filter(Boolean).join(" ");

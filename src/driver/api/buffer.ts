@@ -45,7 +45,8 @@ function createBuffer(owner: Context, propertyList: number[], [flags, bytes, hos
   demand(!within || within.offset + bytes <= within.parent.bytes, "INVALID_BUFFER_SIZE");
   const settings = { context: owner, type: BUFFER_TYPE, flags: flags || MEMORY_FLAG.readWrite, bytes };
   const created = new ClBuffer({ ...settings, propertyList, hostAddress, within });
-  if (hostAddress && !within) copyThroughHost("write", flat(created.use()), flat(hostAddress), [bytes, 1, 1]);
+  if (!hostAddress) session.observer.history?.allocated({ start: created.address, bytes });
+  else if (!within) copyThroughHost("write", flat(created.use()), flat(hostAddress), [bytes, 1, 1]);
   return created;
 }
 
@@ -100,7 +101,7 @@ export function fill(
     for (const memory of uses) memory.use();
     fillMemory(address, bytes, pattern);
   };
-  return { uses, run: () => transfer("fill", bytes, run) };
+  return { uses, run: () => transfer({ kind: "fill", bytes, to: { ...flat(address), region: [bytes, 1, 1] } }, run) };
 }
 
 function linearTransfer(type: number, kind: "read" | "write") {

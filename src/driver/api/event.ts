@@ -26,14 +26,16 @@ const event = object(ClEvent);
 const events = objects(ClEvent, "INVALID_VALUE");
 const queue = object(Queue);
 
-function pollStatus({ status }: ClEvent): number {
-  if (status > COMPLETE) wantCommands();
-  return status;
+function pollStatus(target: ClEvent): number {
+  if (target.status > COMPLETE) wantCommands();
+  else session.observer.history?.awaited(target);
+  return target.status;
 }
 
 function timeOf(moment: keyof NonNullable<Command["times"]>) {
   return (target: ClEvent) => {
     demand(target instanceof Command && target.times && target.status === COMPLETE, "PROFILING_INFO_NOT_AVAILABLE");
+    session.observer.history?.awaited(target);
     return words(target.times[moment]);
   };
 }
@@ -44,6 +46,7 @@ export const EVENT_ENTRIES: Entries = {
     demand(awaited.length > 0, "INVALID_VALUE");
     for (const one of awaited) demand(one.context === awaited[0]?.context, "INVALID_CONTEXT");
     whenAllComplete(awaited, () => {
+      for (const one of awaited) session.observer.history?.awaited(one);
       const failed = awaited.filter(({ status }) => status < 0);
       for (const one of failed) if (one instanceof Command) one.queue.takeFailure();
       call.finish(failed.length > 0 ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : STATUS.SUCCESS);
@@ -55,6 +58,7 @@ export const EVENT_ENTRIES: Entries = {
     demand(target.type === COMMAND.user, "INVALID_EVENT");
     demand(status <= COMPLETE, "INVALID_VALUE");
     demand(target.status === SUBMITTED, "INVALID_OPERATION");
+    session.observer.history?.signalled(target);
     target.advance(status);
   }),
   clSetEventCallback: procedure([event, int, word, userData], ([target, status, callee, data]) => {
@@ -64,6 +68,7 @@ export const EVENT_ENTRIES: Entries = {
     target.hold();
     target.watch(status, () => {
       revoke();
+      if (status === COMPLETE) session.observer.history?.awaited(target);
       session.host.notify([callee, target.handle, target.status < 0 ? target.status : status, data], () =>
         target.letGo(),
       );

@@ -95,7 +95,9 @@ export const IMAGE_COMMAND_ENTRIES: Entries = {
     const pixel = encodePixel(target.format, call.read(colour, target.format.order === "depth" ? 4 : 16));
     const run = () => {
       target.use();
-      transfer("fill", region[0] * region[1] * region[2], () => fillRows(inside, region, pixel));
+      transfer({ kind: "fill", bytes: region[0] * region[1] * region[2], to: { ...inside, region } }, () =>
+        fillRows(inside, region, pixel),
+      );
     };
     return { uses: [target], run };
   }),

@@ -33,6 +33,7 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
   demand(target.localBytesOn(placed) <= description.localBytes, "OUT_OF_RESOURCES");
 
   const launch = { geometry, arguments: target.snapshot(), reachableBytes: sharedVirtualBound() };
+  const access = session.observer.launch ? target.bound.map((memory) => memory?.access) : [];
   const runKernel = () => kernel.runSync(launch);
   return {
     uses: [target, ...memories],
@@ -43,7 +44,7 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
       if (description.kind === "cuda" && !observer.launch) for (const memory of memories) memory.useOnGpu();
       else for (const memory of memories) memory.use();
       if (observer.launch) {
-        observer.launch({ ...launch, program, kernel, localWasGiven: !!range.local, sharedVirtual }, runKernel);
+        observer.launch({ ...launch, program, kernel, localWasGiven: !!range.local, access, sharedVirtual }, runKernel);
       } else runKernel();
     },
   };

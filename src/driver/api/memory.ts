@@ -105,6 +105,11 @@ export class Memory extends ClObject {
     return parent?.settings.type === undefined ? undefined : parent;
   }
 
+  /** What kernels are limited to. */
+  get access(): "read_only" | "write_only" | undefined {
+    return this.flags & readOnly ? "read_only" : this.flags & writeOnly ? "write_only" : undefined;
+  }
+
   /** To be called before the storage is touched. Gives its address. */
   use(access: "read" | "write" = "write"): number {
     session.heap.prepare(this.#block);
@@ -130,7 +135,9 @@ export class Memory extends ClObject {
 
   protected override destroy(): void {
     this.#onGpu?.resident.discard();
-    if (!this.settings.within) session.heap.free(this.#block);
+    if (this.settings.within) return;
+    session.observer.history?.freed({ start: this.address, bytes: this.bytes });
+    session.heap.free(this.#block);
   }
 }
 
@@ -139,13 +146,12 @@ export const flat = (address: number): Placement => ({ address, rowPitch: 0, sli
 const volume = ([bytes, rows, slices]: Region) => bytes * rows * slices;
 
 /** Copies between the host's own memory and the shared memory, either way. */
-export function copyThroughHost(
-  kind: "read" | "write" | "map" | "unmap" | "copy",
-  to: Placement,
-  from: Placement,
-  region: Region,
-): void {
-  transfer(kind, volume(region), () => session.host.hands.copy(to, from, region));
+export function copyThroughHost(kind: "read" | "write" | "copy", to: Placement, from: Placement, region: Region): void {
+  const areas = {
+    from: kind === "write" ? undefined : { ...from, region },
+    to: kind === "read" ? undefined : { ...to, region },
+  };
+  transfer({ kind, bytes: volume(region), ...areas }, () => session.host.hands.copy(to, from, region));
 }
 
 /** A read or a write by the host of part of an object, which stands at `inside`. */
@@ -175,7 +181,8 @@ export function deviceCopy(uses: Memory[], to: Placement, from: Placement, regio
       address + y * rowPitch + z * slicePitch;
     for (let z = 0; z < slices; z++) for (let y = 0; y < rows; y++) libc.memmove(at(to, y, z), at(from, y, z), bytes);
   };
-  return { uses, run: () => transfer("copy", volume(region), copy) };
+  const areas = { from: { ...from, region }, to: { ...to, region } };
+  return { uses, run: () => transfer({ kind: "copy", bytes: volume(region), ...areas }, copy) };
 }
 
 export function checkMapFlags(flags: number): void {
@@ -195,8 +202,10 @@ export function mapRegion(
   if (flags & ~MAP_FLAG.read) memory.demandHostMay("write");
   const isCopy = inside.address !== outside.address;
   const move = (kind: "map" | "unmap", needed: boolean, to: Placement, from: Placement) => {
-    if (isCopy && needed) copyThroughHost(kind, to, from, region);
-    else transfer(kind, 0, () => {});
+    const area = { ...inside, region };
+    const touched = flags !== MAP_FLAG.read ? { to: area } : kind === "map" ? { from: area } : {};
+    const bytes = isCopy && needed ? volume(region) : 0;
+    transfer({ kind, bytes, ...touched }, () => bytes > 0 && session.host.hands.copy(to, from, region));
   };
   return {
     uses: [memory],

@@ -16,6 +16,7 @@ import {
 import { type ClEvent, COMPLETE, Command, wantCommands, whenAllComplete } from "../events.js";
 import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
+import { session } from "../session.js";
 import { demand, hasOnly, refuse, STATUS } from "../status.js";
 import { type Context, context } from "./context.js";
 import { Device } from "./platform.js";
@@ -70,6 +71,15 @@ export class Queue extends AnyQueue {
   /** The unfinished commands that the barrier does not wait for. */
   readonly #loose = new Set<Command>();
 
+  constructor(...settings: ConstructorParameters<typeof AnyQueue>) {
+    super(...settings);
+    session.observer.history?.queueCreated(this.inOrder);
+  }
+
+  get inOrder(): boolean {
+    return !(this.flags & FLAG.outOfOrder);
+  }
+
   get profiles(): boolean {
     return (this.flags & FLAG.profiling) !== 0;
   }
@@ -81,7 +91,7 @@ export class Queue extends AnyQueue {
   }
 
   add(type: number, work: Enqueued, waitList: ClEvent[]): Command {
-    const inOrder = !(this.flags & FLAG.outOfOrder);
+    const { inOrder } = this;
     const followsAll = inOrder || (work.fence !== undefined && waitList.length === 0);
     const earlier = followsAll ? this.last : this.#barrier ? [this.#barrier] : [];
     const command = new Command(this, type, work, waitList, earlier);
@@ -142,7 +152,10 @@ export const QUEUE_ENTRIES: Entries = {
   }),
   clFlush: procedure([queue], wantCommands),
   clFinish: procedure([queue], ([target], call) => {
-    whenAllComplete(target.last, () => call.finish(target.takeFailure()));
+    whenAllComplete(target.last, () => {
+      session.observer.history?.awaited(target);
+      call.finish(target.takeFailure());
+    });
     return LATER;
   }),
 };

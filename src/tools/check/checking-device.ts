@@ -36,8 +36,8 @@ export interface Client {
   noteOf?(slot: Slot, index: number): BufferNote | undefined;
   /** Buffers that a kernel may reach without being given them. */
   otherBuffers?(): KnownBuffer[];
-  /** Whether it wants to know what was read of buffers that a launch does not write. */
-  tracksAll?: boolean;
+  /** Present if it asks what launches touch. Whether it now needs the reads of buffers that are not written. */
+  tracksAll?(): boolean;
   /** After each launch, even one that was stopped, and each of its children. */
   launched(findings: Finding[], state: LaunchState): void;
 }
@@ -137,7 +137,7 @@ export class CheckingDevice implements Device {
       notes,
       others: () => [...(isChild ? this.#inherited : []), ...(client.otherBuffers?.() ?? [])],
       variables: program.variables ? addressOf(program.variables) : 0,
-      tracksAll: client.tracksAll ?? false,
+      tracksAll: client.tracksAll?.() ?? false,
       reportsSameValues: this.settings.uniformWrites ?? false,
     });
   }

@@ -5,7 +5,7 @@ import type { Sources } from "../sources.js";
 import type { Finding, Side, WorkItem } from "./finding.js";
 import type { LaunchState, LiveObject } from "./launch-state.js";
 import { EVENTS, FINDING, MOST_OBJECTS, MOST_SITES, ORIGIN } from "./layout.js";
-import { LOOSE_OBJECT, NULL_OBJECT, type Site } from "./tables.js";
+import { type Frame, LOOSE_OBJECT, NULL_OBJECT, type Site } from "./tables.js";
 
 interface Occurrence {
   event: (typeof EVENTS)[number];
@@ -108,7 +108,8 @@ function judgeUnset(occurrence: Occurrence, state: LaunchState): Verdict {
   const verb = site.action === "update" ? "goes into an atomic update of" : "is written to";
   const verdict: Verdict = {
     kind: "uninitialized",
-    message: UNSET_USES[site.action] ?? `an uninitialised value ${verb} ${site.name ?? "global memory"}`,
+    message:
+      UNSET_USES[site.action] ?? `an uninitialised value ${verb} ${site.name ? `"${site.name}"` : "global memory"}`,
   };
   const from = originSite(occurrence, state);
   if (!from?.stack[0]) return verdict;
@@ -208,6 +209,15 @@ function readOccurrence(record: BigUint64Array, { code, objects, launch: { geome
   };
 }
 
+export function sideAt(sources: Sources, message: string, frames: Frame[]): Side {
+  const stack = frames.map((frame) => {
+    const lines = sources.linesOf(frame.file);
+    const [before = "", text = ""] = [lines[frame.line - 2], lines[frame.line - 1]];
+    return { ...frame, text, comment: /^\s*\/[/*]/.test(before) ? before : undefined };
+  });
+  return { message, stack };
+}
+
 /** In the order of the source. */
 export function decodeFindings(state: LaunchState, sources: Sources): Finding[] {
   const occurrences = state.findings().map((record) => readOccurrence(record, state));
@@ -216,15 +226,7 @@ export function decodeFindings(state: LaunchState, sources: Sources): Finding[] 
     occurrences.flatMap(({ event, site, otherSite }) => (event === "race" ? [site, otherSite] : [])),
   );
   const diverged = occurrences.some(({ event }) => event === "divergence");
-  const side = (message: string, { stack }: Site, item?: WorkItem): Side => ({
-    message,
-    item,
-    stack: stack.map((frame) => {
-      const lines = sources.linesOf(frame.file);
-      const [before = "", text = ""] = [lines[frame.line - 2], lines[frame.line - 1]];
-      return { ...frame, text, comment: /^\s*\/[/*]/.test(before) ? before : undefined };
-    }),
-  });
+  const side = (message: string, { stack }: Site, item?: WorkItem) => ({ ...sideAt(sources, message, stack), item });
   const findings = occurrences.flatMap((occurrence): Finding[] => {
     const { event, site, otherSite, item, otherItem } = occurrence;
     const { kind, message, variable, hint, other, isSwapped } = JUDGES[event](occurrence, state);

@@ -143,15 +143,20 @@ export class LaunchState implements Disposable {
     return records;
   }
 
-  /** What was touched of a buffer, or undefined if that was not recorded. */
-  touches(id: number): Touch[] | undefined {
+  /**
+   * What was touched of a buffer or an image. It is all of one whose accesses were not recorded, and unless `isExact`,
+   * all from the first byte that was touched to the last.
+   */
+  touches(id: number, isExact: boolean): Touch[] {
+    const { start, bytes, isAccessed, isWritten, imageSize } = present(this.objects[id]);
     const field = (name: ObjectField) => this.#get(this.#wordOf(id, name));
     const [cells, plane, step] = [field("cells"), field("plane"), 2 ** field("grain")];
-    if (!cells) return undefined;
+    if (!cells) return isAccessed || imageSize ? [{ start, bytes, writes: isWritten }] : [];
     const [first, end] = [Math.floor(field("low") / step), Math.ceil(field("high") / step)];
-    const { start } = present(this.objects[id]);
+    if (first >= end) return [];
+    if (!isExact) return [{ start: start + first * step, bytes: (end - first) * step, writes: isWritten }];
     const touches: Touch[] = [];
-    for (const writes of first < end ? [true, false] : []) {
+    for (const writes of [true, false]) {
       // The low half of a cell has its site, which is never 0.
       const halves = new Uint32Array(viewOf(cells + 8 * (first + (writes ? 0 : plane)), 8 * (end - first)));
       for (let cell = 0, from = 0; cell <= end - first; cell++) {

@@ -67,6 +67,7 @@ export default async function observe(options: ResolvedOptions): Promise<Observe
     failures: new Map(),
   };
   return {
+    history: watcher?.history,
     build(build) {
       const { request, seconds, program } = build;
       record.builds.push({ file: request.file, options: request.options, seconds, failed: !program });
@@ -84,6 +85,7 @@ export default async function observe(options: ResolvedOptions): Promise<Observe
         if (job.kernels.test(name)) return tallies.add(launch, watcher ? watcher.launch(launch, run) : run());
         record.skipped.add(name);
         run();
+        watcher?.skipped?.(launch);
       } catch (error) {
         const exitStatus = error instanceof GlassclError ? error.exitStatus : 70;
         entryOf(record.failures, error instanceof Error ? error.message : String(error), () => ({

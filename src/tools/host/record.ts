@@ -16,9 +16,11 @@ export interface Job {
 }
 
 /** A tool's part in a host program's process. */
-export interface Watcher<Result> extends Pick<Observer, "build" | "transfer"> {
+export interface Watcher<Result> extends Pick<Observer, "build" | "transfer" | "history"> {
   /** Stands in for a launch of a kernel that is watched, and may call `run` to carry it out. */
   launch(launch: ObservedLaunch, run: () => RunReport): RunReport;
+  /** Follows a launch of a kernel that is not watched. */
+  skipped?(launch: ObservedLaunch): void;
   end(): Result;
 }
 
