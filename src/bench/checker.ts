@@ -68,6 +68,8 @@ export async function benchChecker(paths: string[], flags: JsonFlag & { rounds: 
     // A launch that needs next to nothing can come out below the idle level.
     return { seconds: least("seconds"), bytes: Math.max(least("bytes") - idleBytes, MEBIBYTE) };
   };
+  // The very first run may have to build the built-in library.
+  runChecked(IDLE);
   const idle = { ours: best(runChecked, IDLE).bytes, theirs: best(runOnOclgrind, IDLE).bytes };
   print(["", "check ms", "Oclgrind ms", "speed-up", "check MiB", "Oclgrind MiB", "bounds÷quick"]);
   const rows = [];

@@ -101,8 +101,8 @@ export class CommandOrder<Label> {
     this.#running = undefined;
     if (!node) return;
     const clock = join([node.clock, ...this.#clocksOf(node.after)]);
-    let chain = this.#chains.find((each) => clock.get(each) === each.length);
-    if (!chain) this.#chains.push((chain = { length: 0, done: [] }));
+    const chain = this.#chains.find((each) => clock.get(each) === each.length) ?? { length: 0, done: [] };
+    if (chain.length === 0) this.#chains.push(chain);
     Object.assign(node, { clock: clock.set(chain, ++chain.length), after: [] });
     this.#counts.waiting--;
     this.#running = { node, chain };
