@@ -11,6 +11,7 @@ import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
+import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
@@ -105,4 +106,5 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "keep-tallies", when: ({ tallies }) => tallies.length > 0, run: keepTallies },
   { name: "optimise", llvm: `function(mem2reg,${TIDY},${HOIST},${TIDY})` },
   { name: "restore-locations-2", run: restoreLocations },
+  { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
 ];

@@ -14,7 +14,7 @@ export interface Plan {
 }
 
 /** The most parts in a block, and the most instructions, counted once for each part, that it may come to. */
-const BUDGET = { blocks: { parts: 16, size: 7000 }, lockstep: { parts: 64, size: 14000 } };
+const BUDGET = { blocks: { parts: 16, size: 7000 }, lockstep: { parts: 64, size: 20000 } };
 const COUNTS = [1, 2, 4, 8];
 
 /** The size of what blocks must cover in a dimension, a group or the whole range, if it is always the same. */
