@@ -41,6 +41,7 @@ const TIMEOUT_SECONDS = 10;
 /** A kernel whose launches differ gets tuned code that knows less than forcing the tier would tell it. */
 const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
   "tuned-any-size": ["global", "offset", "integers"],
+  "tuned-any-range": ["compact", "global", "offset", "dimensions", "evenGroups"],
   "tuned-any-group": ["local", "localBytes", "disjoint"],
 };
 
@@ -113,7 +114,10 @@ function kindOf(error: GlassclError): string {
 /** Stops at the first failure. With `only`, no other variant is set against the scalar code. */
 export async function judge(path: string, { options, peer }: Judging, only?: string): Promise<Verdict> {
   const verdict: Verdict = { reports: new Map() };
-  const waiting = ["scalar", ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", "tuned-0", "tuned-any-size"])];
+  const waiting = [
+    "scalar",
+    ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", "tuned-0", "tuned-any-size", "tuned-any-range"]),
+  ];
   let variant = "front end";
 
   const check = (launch: OpenLaunch): string | undefined => {

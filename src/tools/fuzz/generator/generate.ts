@@ -8,7 +8,7 @@ import { branch, choice, guard, jump, loop, narrowed, tangle, untaken, wrappingG
 import { Dice, times } from "./dice.js";
 import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from "./draft.js";
 import { barrier, exchange, pingPong, tile } from "./groups.js";
-import { product, records, stencil, sweep } from "./idioms.js";
+import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
 import { chooseSizes, declareIds, itemsIn, type Sizes } from "./ranges.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
@@ -33,7 +33,7 @@ const MOST_WORK = 400_000;
 const ALWAYS = [variable, variable, assignment, assignment, assignment, observation];
 const CONTROL = [branch, branch, loop, loop, loop, jump, jump, jump, choice, tangle, guard, wrappingGuard, untaken];
 const DATA = [array, array, union, table, pointer, call, struct, output, output, globalAtomics];
-const IDIOMS = [stencil, stencil, product, product, records, records, sweep, output];
+const IDIOMS = [stencil, stencil, product, product, records, records, sweep, window, output];
 const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {

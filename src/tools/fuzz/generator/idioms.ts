@@ -83,6 +83,22 @@ export function stencil(scope: Scope): Node | undefined {
   return statement(code`if (${within(x, radius, width)} && ${within(y, rise, height)}) {${work}}`);
 }
 
+/** A loop from one side of each work-item to the other, whose ends may be cut off at the borders. */
+export function window(scope: Scope): Node | undefined {
+  if (!inKernel(scope) || turnsWithin(scope, 41) < 41) return undefined;
+  const { dice, draft } = scope;
+  const [x] = position(scope);
+  const [type, name, radius] = [wrappingOf(pickType(scope)), draft.name("u"), size(scope, dice.pick([1, 2, 3, 20]))];
+  const [first, last] = dice.pick([
+    [x, apply(apply(x, "+", radius), "+", radius)],
+    [apply(apply(x, "-", radius), "max", constant(0)), apply(apply(x, "+", radius), "min", size(scope, x.high))],
+  ]);
+  const counter: Index = { text: name, type: draft.traits.indexType, low: 0, high: last.high, level: VARYING };
+  const test = compare(counter, dice.pick(["<", "<="]), last);
+  const head = code`\nfor (${counter.type} ${name} = ${first.text}; ${test}; ${name} += ${dice.pick([1, 1, 2, 3])})`;
+  return summed(scope, type, (add) => code`${head} {${add(readInput(scope, type, counter))}}`);
+}
+
 /** A loop over a dimension that two matrices share, either of them stored by rows or by columns. */
 export function product(scope: Scope): Node | undefined {
   if (!inKernel(scope)) return undefined;
