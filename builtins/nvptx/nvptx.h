@@ -18,3 +18,6 @@ static inline uint active_lanes(void) {
   __asm__ volatile("activemask.b32 %0;" : "=r"(mask));
   return mask;
 }
+
+// Threads that have diverged need not meet again unless they are told to.
+static inline void meet(uint lanes) { __asm__ volatile("bar.warp.sync %0;" : : "r"(lanes) : "memory"); }

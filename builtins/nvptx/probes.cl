@@ -49,9 +49,11 @@ static ulong nanoseconds(void) { return global_time() & ((1UL << 53) - 1); }
 
 void NVPTX(probe_count)(uint block, uint active, uint all) {
   uint lanes = active_lanes();
-  if (!is_first(lanes)) return;
-  add(&RECORDER->counts[2 * block], __builtin_popcount(lanes));
-  add(&RECORDER->counts[2 * block + 1], 32);
+  if (is_first(lanes)) {
+    add(&RECORDER->counts[2 * block], __builtin_popcount(lanes));
+    add(&RECORDER->counts[2 * block + 1], 32);
+  }
+  meet(lanes);
 }
 
 static global Span* take_span(global Recorder* recorder, uint block) {
@@ -73,13 +75,16 @@ void NVPTX(probe_begin)(uint block, ulong x, ulong y, ulong z, uint active, uint
     ulong warp = (ulong)REGISTER(smid) << 32 | REGISTER(warpid);
     if (open.span) *open.span = (Span){block, warp, {x, y, z}, __builtin_popcount(lanes), nanoseconds()};
   }
+  meet(lanes);
   open.start = cycles();
   *__glasscl_thread_memory() = open;
 }
 
 void NVPTX(probe_end)(uint active, uint all) {
   ulong now = cycles();
+  uint lanes = active_lanes();
   OpenSpan open = *__glasscl_thread_memory();
   if (open.cycles) add(open.cycles, now - open.start);
   if (open.span) open.span->end = nanoseconds();
+  meet(lanes);
 }

@@ -20,8 +20,7 @@ static ulong shuffle_bits(uint members, ulong bits, uint lane, uint bytes) {
   return bytes == 8 ? low | (ulong)shuffle_word(members, bits >> 32, lane) << 32 : low;
 }
 
-// Threads that have diverged need not meet again unless they are told to.
-void NVPTX(converge)(void) { __asm__ volatile("bar.warp.sync %0;" : : "r"(run_of(get_max_sub_group_size())) : "memory"); }
+void NVPTX(converge)(void) { meet(run_of(get_max_sub_group_size())); }
 void NVPTX(lanes_barrier)(uint width) { NVPTX(converge)(); }
 
 ulong NVPTX(lanes_ballot)(bool predicate, uint width) {
@@ -52,17 +51,16 @@ enum { ADD, MUL, MIN, MAX, AND, OR, XOR };
       default: return as_##T((U)(as_##U(x) ^ as_##U(y))); \
     } \
   } \
-  static BUILTIN __attribute__((noinline)) T fold(int kind, int operation, T x, T identity, uint cluster) { \
-    uint whole = run_of(cluster), members = active_lanes() & whole, place = LANE & (cluster - 1); \
-    if (members != whole) { \
-      T result = identity; \
-      for (uint rest = members; rest; rest &= rest - 1) { \
-        uint lane = __builtin_ctz(rest); \
-        T other = from_lane(members, x, lane); \
-        if (kind == REDUCE || lane < LANE + (kind == SCAN_INCLUSIVE)) result = combine(operation, result, other); \
-      } \
-      return result; \
+  static BUILTIN T fold_active(int kind, int operation, T x, T result, uint members) { \
+    for (uint rest = members; rest; rest &= rest - 1) { \
+      uint lane = __builtin_ctz(rest); \
+      T other = from_lane(members, x, lane); \
+      if (kind == REDUCE || lane < LANE + (kind == SCAN_INCLUSIVE)) result = combine(operation, result, other); \
     } \
+    return result; \
+  } \
+  static BUILTIN T fold_whole(int kind, int operation, T x, T identity, uint cluster) { \
+    uint members = run_of(cluster), place = LANE & (cluster - 1); \
     if (kind == SCAN_EXCLUSIVE) { \
       T below = from_lane(members, x, LANE - (place > 0)); \
       x = place > 0 ? below : identity; \
@@ -72,6 +70,13 @@ enum { ADD, MUL, MIN, MAX, AND, OR, XOR };
       T other = from_lane(members, x, kind == REDUCE ? LANE ^ step : applies ? LANE - step : LANE); \
       if (applies) x = combine(operation, other, x); \
     } \
+    return x; \
+  } \
+  static BUILTIN __attribute__((noinline)) T fold(int kind, int operation, T x, T identity, uint cluster) { \
+    uint active = active_lanes(), members = active & run_of(cluster); \
+    if (members == run_of(cluster)) x = fold_whole(kind, operation, x, identity, cluster); \
+    else x = fold_active(kind, operation, x, identity, members); \
+    meet(active); \
     return x; \
   } \
   T NVPTX(lanes_read_##T)(T x, uint lane, uint width) { return from_lane(active_lanes(), x, lane + displacement(width)); }

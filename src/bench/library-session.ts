@@ -1,5 +1,5 @@
 /** Runs a trial through glasscl's library, as a user's program would. */
-import { type Argument, allocate, compileSync, Pipe, type RunReport } from "../index.js";
+import { type Argument, allocate, compileSync, keepOnDevice, Pipe, type Program, type RunReport } from "../index.js";
 import { present } from "../support/errors.js";
 import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
 import type { Session, Trial, TrialArgument } from "./trial.js";
@@ -14,9 +14,14 @@ function toArgument(argument: TrialArgument): Argument {
   return memory;
 }
 
-export function openLibrary(trial: Trial): Session {
-  const kernel = compileSync(trial.source, { file: trial.file, options: trial.options }).kernel(trial.kernel);
+export function openLibrary(trial: Trial, replaceCode?: (program: Program, kernel: string) => void): Session {
+  const program = compileSync(trial.source, { file: trial.file, options: trial.options });
+  replaceCode?.(program, trial.kernel);
+  const kernel = program.kernel(trial.kernel);
   const values = trial.arguments.map(toArgument);
+  const residents = trial.arguments.map(({ kind }, index) =>
+    program.request.target && kind === "buffer" ? keepOnDevice(values[index] as ArrayBuffer) : undefined,
+  );
   const args = Object.fromEntries(
     trial.arguments.map((argument, index) => {
       const layout = argument.kind === "buffer" ? argument.image?.layout : undefined;
@@ -38,10 +43,17 @@ export function openLibrary(trial: Trial): Session {
       report = kernel.runSync(trial.range, args);
     }, movers),
     isWarm: () => present(report).settled,
-    write: (index, bytes) => memoryOf(index).set(bytes),
-    read: (index, bytes) => bytes.set(memoryOf(index)),
+    write(index, bytes) {
+      memoryOf(index).set(bytes);
+      residents[index]?.write();
+    },
+    read(index, bytes) {
+      residents[index]?.read();
+      bytes.set(memoryOf(index));
+    },
     note() {
-      const { tier, block, candidate, candidates } = present(report);
+      const { tier, block, candidate, candidates, request } = present(report);
+      if (request.gpu) return `${tier} ${request.gpu}`;
       const choice = candidates > 1 ? `, candidate ${candidate} of ${candidates}` : "";
       return `${tier} ${block.lanes}×${block.vectors}×${block.rows}${choice}`;
     },

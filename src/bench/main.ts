@@ -5,14 +5,15 @@ import { join, resolve } from "node:path";
 import { Command } from "commander";
 import { runCommandLine } from "../cli/command-line.js";
 import { addJsonFlag, type JsonFlag, printResult, typedFlag } from "../cli/flags.js";
-import { InputError } from "../support/errors.js";
+import { openGpu } from "../runtime/cuda/driver.js";
+import { CompileError, InputError } from "../support/errors.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
 import { integer, positiveNumber } from "../support/option-types.js";
 import { geometricMean } from "../support/statistics.js";
 import { count } from "../support/terminal.js";
 import { benchChecker } from "./checker.js";
 import { measure, type Row, type Timing } from "./measure.js";
-import { findOrInstall, PEERS } from "./peers.js";
+import { findGpuPeer, findOrInstall, PEERS } from "./peers.js";
 import { benchProfiler } from "./profiler.js";
 import { SMALL_LAUNCHES } from "./small-launches.js";
 
@@ -24,6 +25,7 @@ interface Flags extends JsonFlag {
   peers: string | false;
   profiler?: boolean;
   check?: boolean;
+  gpu?: boolean;
 }
 
 function launchFiles(names: string[]): string[] {
@@ -68,12 +70,12 @@ function formatRow(row: Row): string {
   );
 }
 
-function summarise(rows: Row[]) {
+function summarise(rows: Row[], gpu?: string) {
   const [ratios = [], firsts = []] = (["seconds", "firstSeconds"] as const).map((key) =>
     rows.flatMap((row) => speedUp(row, key)),
   );
   return {
-    machine: `${cpus()[0]?.model}, ${count(availableParallelism(), "core")}`,
+    machine: gpu ?? `${cpus()[0]?.model}, ${count(availableParallelism(), "core")}`,
     rows,
     meanSeconds: geometricMean(rows.flatMap(({ timings }) => timings.glasscl?.seconds ?? [])),
     againstBestPeer:
@@ -95,19 +97,26 @@ function formatSummary({ machine, rows, meanSeconds, againstBestPeer: against, w
 
 async function bench(names: string[], flags: Flags): Promise<void> {
   if (flags.check) return benchChecker(launchFiles(names.length > 0 ? names : Object.keys(SMALL_LAUNCHES)), flags);
+  const gpu = flags.gpu ? openGpu() : undefined;
+  // Every process that this one starts takes the device from here.
+  if (gpu) process.env.GLASSCL_DEVICE = "cuda";
   const paths = launchFiles(names);
   if (flags.profiler) return benchProfiler(paths, flags);
-  const peers = choosePeers(flags.peers);
+  const peers = gpu && flags.peers ? findGpuPeer() : choosePeers(flags.peers);
   const print = flags.json ? console.error : console.log;
   const heads = ["glasscl", ...Object.keys(peers)].map((name): [string, string] => [name, "first"]);
   print(formatLine("milliseconds", heads, "speed-up", "lanes×vectors×rows"));
   const rows: Row[] = [];
   for (const path of paths) {
-    const row = await measure(path, peers, flags);
+    const row = await measure(path, peers, flags).catch((error) => {
+      if (!(gpu && error instanceof CompileError)) throw error;
+      print(`left out: ${error.message}`);
+    });
+    if (!row) continue;
     print(formatRow(row));
     rows.push(row);
   }
-  const summary = summarise(rows);
+  const summary = summarise(rows, gpu?.name);
   printResult(flags, summary, formatSummary);
   if (summary.wrong > 0) process.exitCode = 1;
 }
@@ -120,6 +129,7 @@ await runCommandLine(() =>
     .addOption(typedFlag("rounds", integer(1, 100), "take turns this many times, and keep the best").default(1))
     .option("--peers <NAMES>", "the peers, with commas between", Object.keys(PEERS).join(","))
     .option("--no-peers", "time glasscl alone")
+    .option("--gpu", "time the cuda device, beside NVIDIA's OpenCL or else nvcc")
     .option("--profiler", "measure the cost and the truth of glasscl profile instead")
     .option("--check", "measure glasscl check beside Oclgrind instead")
     .exitOverride()

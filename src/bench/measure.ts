@@ -75,7 +75,7 @@ function runTrial(trialPath: string, label: string, peer: InstalledPeer | undefi
   const folder = mkdtempSync(`${trialPath}-`);
   const [vendors, resultPath] = [join(folder, "vendors"), join(folder, "result")];
   mkdirSync(vendors);
-  if (peer) copyFileSync(peer.icd, join(vendors, "peer.icd"));
+  if (peer?.icd) copyFileSync(peer.icd, join(vendors, "peer.icd"));
   const caches = { POCL_CACHE_DIR: join(folder, "pocl"), GLASSCL_CACHE_DIR: join(folder, "glasscl") };
   const { status, signal, stderr } = spawnSync(
     process.execPath,

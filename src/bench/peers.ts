@@ -1,4 +1,4 @@
-/** The other CPU implementations of OpenCL, installed from conda-forge when they are first wanted. */
+/** The other CPU implementations of OpenCL, installed from conda-forge when they are first wanted; and the GPU's peer. */
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -24,9 +24,9 @@ export const PEERS: Record<string, Peer> = {
 };
 
 export interface InstalledPeer extends Pick<Peer, "lacksPipesAndQueues"> {
-  /** The ICD loader that came with the peer. */
+  /** The ICD loader that came with the peer, or `NVCC`. */
   loader: string;
-  icd: string;
+  icd?: string;
   environment: Record<string, string>;
 }
 
@@ -56,4 +56,16 @@ export function findOrInstall(peer: Peer): InstalledPeer {
     icd,
     environment: { ...peer.environment, LD_LIBRARY_PATH: libraries },
   };
+}
+
+/** In the place of a loader: the kernel is built by nvcc, and launched by glasscl. */
+export const NVCC = "nvcc";
+
+const NVIDIA_ICD = "/etc/OpenCL/vendors/nvidia.icd";
+
+/** NVIDIA's own OpenCL, or else nvcc. */
+export function findGpuPeer(): Record<string, InstalledPeer> {
+  if (existsSync(NVIDIA_ICD)) return { nvidia: { loader: "libOpenCL.so.1", icd: NVIDIA_ICD, environment: {} } };
+  if (spawnSync("nvcc", ["--version"]).status === 0) return { nvcc: { loader: NVCC, environment: {} } };
+  throw new InputError(`there is neither ${NVIDIA_ICD} nor nvcc to compare with; pass --no-peers`);
 }

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import { median } from "../support/statistics.js";
+import { NVCC } from "./peers.js";
 import { sortPackets } from "./pipe-mover.js";
 import type { Session, Trial, TrialResult } from "./trial.js";
 
@@ -37,10 +38,13 @@ function readOutputs(session: Session): Uint8Array[] {
 }
 
 // A C program pays nothing to be able to call the loader, so the peers do not either. glasscl pays for its imports.
-const peer = loader ? await import("./opencl-session.js") : undefined;
+const peer = loader && loader !== NVCC ? await import("./opencl-session.js") : undefined;
+const nvcc = loader === NVCC ? await import("./nvcc.js") : undefined;
 const started = now();
 const session =
-  loader && peer ? peer.openPlatform(loader, trial) : (await import("./library-session.js")).openLibrary(trial);
+  loader && peer
+    ? peer.openPlatform(loader, trial)
+    : (await import("./library-session.js")).openLibrary(trial, nvcc?.replaceWithNvcc);
 session.launch();
 const firstSeconds = now() - started;
 const outputs = readOutputs(session);

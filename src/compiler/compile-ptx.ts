@@ -5,6 +5,7 @@ import { WARP_LANES } from "../opencl/ptx.js";
 import type { OneKernel } from "../passes/kernel-state.js";
 import { buildPtxEntry, ptxEntryName } from "../passes/nvptx/build-ptx-entry.js";
 import { addGpuCalls, linkPrimitives } from "../passes/nvptx/link-primitives.js";
+import { overlapLoads } from "../passes/nvptx/overlap-loads.js";
 import { spellAtomics } from "../passes/nvptx/spell-atomics.js";
 import type { Pass } from "../passes/pass.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
@@ -41,6 +42,7 @@ const ptxPasses = (machine: ir.TargetMachine): Pass<OneKernel>[] => [
   },
   ...unrolling(1),
   ...unrolling(2),
+  { name: "overlap-loads", when: ({ request }) => request.tier === "tuned", run: overlapLoads },
   { name: "optimise", llvm: ({ request }) => `default<O${LEVELS[request.tier]}>,function(infer-address-spaces)` },
 ];
 
@@ -82,10 +84,13 @@ export function compilePtx(
 
   const llvm = request.emit === "llvm" ? module.toString() : undefined;
   const start = performance.now();
-  const object = machine.emit(module, "asm");
+  // PTX can have a quotation mark in a file's name only as a number.
+  const ptx = new TextDecoder()
+    .decode(machine.emit(module, "asm"))
+    .replace(/\\./g, (escaped) => (escaped === '\\"' ? "\\042" : escaped));
   settings.afterPass?.("generate-code", module, performance.now() - start);
   return {
-    object,
+    object: new TextEncoder().encode(ptx),
     entry: ptxEntryName(request.kernel.name),
     unit: "group",
     origin: [0, 0, 0],
@@ -94,6 +99,6 @@ export function compilePtx(
     block: { lanes: WARP_LANES, vectors: 1, rows: 1 },
     candidates: 1,
     remarks: [],
-    text: request.emit === "asm" ? new TextDecoder().decode(object) : llvm,
+    text: request.emit === "asm" ? ptx : llvm,
   };
 }

@@ -1,7 +1,7 @@
 /** Attributes of functions, parameters and calls, and metadata on instructions. */
 import { assert, present } from "../support/errors.js";
 import { type Attribute, api, type Func, type Instruction, type Metadata, type Type, type Value } from "./api.js";
-import { intValue, isFunction, operands, typeOf } from "./values.js";
+import { intValue, isFunction, operands, printValue, typeOf } from "./values.js";
 
 /** The function as a whole, its result, or a parameter by index. */
 export type Place = "function" | "result" | number;
@@ -92,6 +92,12 @@ export function setLoopHints(latch: Instruction, hints: readonly Metadata[]): vo
   const itself = api.TemporaryMDNode(contextOf(latch), [], 0);
   setMetadata(latch, "llvm.loop", api.MDNodeInContext2(contextOf(latch), [itself, ...hints], hints.length + 1));
   api.MetadataReplaceAllUsesWith(itself, present(metadata(latch, "llvm.loop")));
+}
+
+/** Whether the loop whose latch ends in this branch has a hint, besides its source locations. */
+export function hasLoopHints(latch: Instruction): boolean {
+  const node = api.GetMetadata(latch, metadataKind(latch, "llvm.loop"));
+  return node !== undefined && operands(node).some((hint) => printValue(hint).includes('!{!"llvm.loop.'));
 }
 
 /** How often a branch is expected to go to each successor, if that is known. */

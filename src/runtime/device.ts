@@ -24,6 +24,8 @@ export interface JobTimes {
 }
 
 export interface Device {
+  /** On a GPU, the address of the profiler's memory there while it records. */
+  recorder?: number;
   /** The processor that code is to be made for. */
   processor(options: ResolvedOptions): Pick<KernelRequest, "cpu" | "gpu">;
   build(request: KernelRequest, options: ResolvedOptions, priority: Priority): Pending<KernelArtifact>;

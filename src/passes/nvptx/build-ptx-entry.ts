@@ -65,14 +65,17 @@ function bindLaunchFields(state: OneKernel, entry: ir.Func, launch: ir.Value): v
     builder.atStart(entry).alloca(ir.arrayType(module.context.i64, 3)),
   );
 
+  const { local } = known;
   // Small ids let LLVM prove that indices do not wrap.
-  for (const [axis, groups] of (known.firstGroup ? present(known.groups) : []).entries()) {
-    const register = module.findFunction(`llvm.nvvm.read.ptx.sreg.ctaid.${"xyz"[axis]}`);
-    if (register) ir.addRangeAttribute(register, "result", 32, 0n, BigInt(groups));
+  for (const [name, counts = []] of Object.entries({ tid: local, ctaid: known.firstGroup && known.groups })) {
+    for (const [axis, count] of counts.entries()) {
+      const register = module.findFunction(`llvm.nvvm.read.ptx.sreg.${name}.${"xyz"[axis]}`);
+      if (register) ir.addRangeAttribute(register, "result", 32, 0n, BigInt(count));
+    }
   }
   // Either one keeps the registers of a thread few enough for the group to be launched.
-  const local = request.facts.local ?? request.kernel.requiredLocalSize;
-  ir.addAttribute(entry, "function", local ? "nvvm.reqntid" : "nvvm.maxntid", `${local ?? GPU_LIMITS.groupItems}`);
+  const size = local ?? request.kernel.requiredLocalSize;
+  ir.addAttribute(entry, "function", size ? "nvvm.reqntid" : "nvvm.maxntid", `${size ?? GPU_LIMITS.groupItems}`);
 }
 
 function bindArguments({ module, builder, kernel, request }: OneKernel, entry: ir.Func): void {

@@ -52,5 +52,6 @@ export function linkPrimitives(state: OneKernel, findUnit: FindUnit): void {
       isDone = false;
     }
   }
+  // This drops `noinline` too. Calls are slow on a GPU, so everything is inlined.
   dropTargetAttributes(module);
 }

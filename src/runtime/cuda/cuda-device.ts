@@ -20,9 +20,6 @@ const NAP = new Int32Array(new SharedArrayBuffer(4));
 
 const LOG_BYTES = 2 ** 14;
 
-/** The address of the profiler's memory on the GPU, while it records. */
-export const profiler = { recorder: 0 };
-
 function loadModule(ptx: Uint8Array, kernel: string): number {
   const log = Buffer.alloc(LOG_BYTES);
   const { CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO } = CONSTANTS;
@@ -42,6 +39,7 @@ function loadModule(ptx: Uint8Array, kernel: string): number {
 const loaded = new WeakMap<Code, { parameters: ParameterBlock; localBytes: number }>();
 
 export class CudaDevice implements Device {
+  recorder = 0;
   #variables: Variables | undefined;
 
   constructor(readonly program: { artifact: ProgramArtifact; variables: ArrayBuffer | undefined }) {}
@@ -97,7 +95,7 @@ export class CudaDevice implements Device {
     // A copy may still be under way when its call returns, and is no part of the kernel's time.
     gpu.call("cuStreamSynchronize", DEFAULT_STREAM);
     const start = performance.now();
-    parameters.launch(code.address, launch, memory.words, memory.localBytes, profiler.recorder);
+    parameters.launch(code.address, launch, memory.words, memory.localBytes, this.recorder);
     const elapsed = () => (performance.now() - start) / 1000;
     while (!gpu.hasFinished(name)) {
       const seconds = elapsed();

@@ -56,7 +56,7 @@ export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}
   const survey = surveyBlocks(program.artifact.bitcode, kernel.name);
   await compiling;
 
-  const probes = new Probes(survey.length, spanLimitOf(settings), program.options.device);
+  const probes = new Probes(survey.length, spanLimitOf(settings), program);
   launch.reset();
   probes.record(() => counted.runSync(subject.range, args));
   return summariseProfile(survey, codes, [probes.results()]);

@@ -1,13 +1,13 @@
 /** Collects samples, counts and timestamps from the threads that run a kernel, through native/profiler.c. */
 import { readdirSync, readFileSync } from "node:fs";
 import koffi from "koffi";
-import { profiler } from "../../runtime/cuda/cuda-device.js";
 import { keepOnDevice, type Resident } from "../../runtime/cuda/mirror.js";
+import type { Device } from "../../runtime/device.js";
 import type { RunReport } from "../../runtime/device-kernel.js";
 import { addressOf } from "../../runtime/memory.js";
+import type { Program } from "../../runtime/program.js";
 import { checked } from "../../support/libc.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
-import type { DeviceName } from "../../support/options.js";
 
 /** The 64-bit fields of `Recorder`. */
 const FIELDS = [
@@ -66,7 +66,7 @@ class Recorder {
   }
 
   /** The recorder, and the memory that it names, are on the GPU while `action` runs. */
-  duringOnGpu(action: () => void): void {
+  duringOnGpu(device: Device, action: () => void): void {
     const residents: Resident[] = [];
     const place = (memory: BigUint64Array) => {
       const resident = keepOnDevice(memory);
@@ -78,11 +78,11 @@ class Recorder {
         const value = this.fields[field];
         if (typeof value === "object" && value.length > 0) this.write(field, place(value));
       }
-      profiler.recorder = place(this.#words);
+      device.recorder = place(this.#words);
       action();
       for (const { mirror } of residents) mirror.download();
     } finally {
-      profiler.recorder = 0;
+      device.recorder = 0;
       for (const resident of residents) resident.discard();
     }
   }
@@ -191,7 +191,7 @@ export class Probes {
   constructor(
     blocks: number,
     spanLimit: number,
-    readonly device?: DeviceName,
+    readonly program: Program,
   ) {
     const spanCapacity = spanLimit && spanLimit + LEAST_SPANS_EACH * blocks + SPARE_SPANS;
     this.#counts = new BigUint64Array(2 * blocks);
@@ -207,7 +207,7 @@ export class Probes {
   }
 
   record(launch: () => void): void {
-    if (this.device === "cuda") this.#recorder.duringOnGpu(launch);
+    if (this.program.request.target) this.#recorder.duringOnGpu(this.program.device, launch);
     else this.#recorder.during(launch);
   }
 

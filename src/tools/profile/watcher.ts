@@ -66,7 +66,7 @@ export function watch(settings: ProbeSettings): Watcher<Map<string, KernelMeasur
         const survey = surveyBlocks(program.artifact.bitcode, name);
         return {
           survey,
-          probes: new Probes(survey.length, spanLimitOf(settings), program.options.device),
+          probes: new Probes(survey.length, spanLimitOf(settings), program),
           codes: new Map(),
         };
       });
