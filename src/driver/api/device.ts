@@ -1,5 +1,5 @@
 /** A device's answers to `clGetDeviceInfo`, and its clock. */
-import { DEVICE_QUEUE_BYTES, FEATURES, SUB_GROUP_SIZES } from "../../opencl/features.js";
+import { DEVICE_QUEUE_BYTES, FEATURES, LANGUAGE_VERSIONS, SUB_GROUP_SIZES } from "../../opencl/features.js";
 import { WARP_LANES } from "../../opencl/ptx.js";
 import { DEVICE_TYPES, type DeviceDescription } from "../device-description.js";
 import { type Entries, object, procedure, word } from "../entry.js";
@@ -76,11 +76,12 @@ const IDENTITY: Table = {
 const LANGUAGE: Table = {
   COMPILER_AVAILABLE: [0x1028, true],
   LINKER_AVAILABLE: [0x103e, true],
-  OPENCL_C_VERSION: [0x103d, "OpenCL C 1.2 glasscl"],
+  // This is to be the highest version that includes all earlier ones, which 3.0 does not.
+  OPENCL_C_VERSION: [0x103d, "OpenCL C 2.0 glasscl"],
   OPENCL_C_ALL_VERSIONS: [
     0x1066,
     () => {
-      const versions = [packVersion(1, 0), packVersion(1, 1), packVersion(1, 2), packVersion(3, 0)];
+      const versions = LANGUAGE_VERSIONS.map((name) => packVersion(Number(name.at(-3)), Number(name.at(-1))));
       return namesWithVersions(versions.map((version) => ["OpenCL C", version]));
     },
   ],
