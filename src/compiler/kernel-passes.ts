@@ -35,11 +35,13 @@ const isTuned = ({ request }: KernelState) => request.tier === "tuned";
 const hasSubGroups = ({ request }: KernelState) => request.kernel.subGroupSize !== undefined;
 /** Sub-groups exist only in the lanes of vectors, so their scalar tier is the quick one. */
 const isOptimised = (state: KernelState) => state.request.tier !== "scalar" || hasSubGroups(state);
+const runsScalar = ({ bodies, keepsVectors }: KernelState) => !keepsVectors && bodies[0]?.block.lanes === 1;
 const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keepsVectors;
 
 const STRUCTURE =
   "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>";
+const WITHIN_ITEM = "loop(indvars),loop-vectorize,slp-vectorizer,loop-unroll<O2>";
 const COMBINE = "instcombine<no-verify-fixpoint>";
 const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
 const HOIST = "loop-mssa(loop-rotate,licm)";
@@ -105,6 +107,12 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "inline-bodies", llvm: "always-inline,globaldce" },
   { name: "keep-tallies", when: ({ tallies }) => tallies.length > 0, run: keepTallies },
   { name: "optimise", llvm: `function(mem2reg,${TIDY},${HOIST},${TIDY})` },
+  // Where work-items run one at a time, LLVM may still find vectors within one.
+  {
+    name: "optimise-scalar",
+    when: (state) => isTuned(state) && runsScalar(state),
+    llvm: `function(${WITHIN_ITEM},${TIDY})`,
+  },
   { name: "restore-locations-2", run: restoreLocations },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
 ];

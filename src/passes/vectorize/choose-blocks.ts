@@ -13,7 +13,7 @@ import { CostModel, codeSize } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
 import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
-import { neededValues, plainShapes, shapesOf, survey } from "./survey.js";
+import { neededValues, plainShapes, shapesOf } from "./survey.js";
 
 const CANDIDATES = 4;
 /** A plan estimated at more than this times the best is not worth timing, nor a direction worth exploring. */
@@ -22,6 +22,8 @@ const CANDIDATE_SPREAD = 1.8;
 const SCALAR_SPREAD = 1.4;
 /** In lockstep, local ids are constants, and more folds away than the estimate can see. */
 const LOCKSTEP_GAIN = 0.7;
+/** The most private memory for a block of several vectors. More would only push the caches' contents out. */
+const PRIVATE_ROOM = 2 ** 18;
 const UNKNOWN_TURNS = 24;
 /** How much slower an item is at the edge than in a plain vector of the interior. */
 const EDGE_PENALTY = 1.5;
@@ -39,8 +41,9 @@ export function chooseBlocks(state: KernelState): void {
     state.remarks.push(refused);
     return;
   }
+  const { subject } = present(shapes[0]);
   const isTuned = request.tier === "tuned";
-  const plans = isTuned ? (asked(state, lanes) ?? rank(state, present(shapes[0]).subject, plain)) : [plain];
+  const plans = isTuned ? (asked(state, subject, lanes) ?? rank(state, subject, plain)) : [plain];
   const candidate = request.candidate ?? 0;
   const plan = plans[keepsVectors === undefined ? candidate : candidate % KEPT_CANDIDATES] ?? present(plans[0]);
   state.candidates = keepsVectors === undefined || !isTuned ? plans.length : KEPT_CANDIDATES + 1;
@@ -79,8 +82,13 @@ function adopt(state: KernelState, plan: Plan, edgeBlock: Block): void {
 const holdsSubGroups = ({ request: { kernel } }: KernelState, { block, layout }: Plan): boolean =>
   !kernel.subGroupSize || (layout.along === 0 && (block.lanes * block.vectors) % kernel.subGroupSize === 0);
 
+function hasRoom({ arrays }: Subject, { block: { lanes, vectors, rows } }: Plan): boolean {
+  const bytes = [...new Set(arrays.values())].reduce((total, array) => total + array.bytes, 0);
+  return vectors * rows === 1 || bytes * lanes * vectors * rows <= PRIVATE_ROOM;
+}
+
 /** The first plan with the block that the request names, however large its code would be. */
-function asked(state: KernelState, widest: number): Plan[] | undefined {
+function asked(state: KernelState, subject: Subject, widest: number): Plan[] | undefined {
   if (!state.request.block) return undefined;
   const describe = ({ lanes, vectors, rows }: Block) => `${lanes}x${vectors}x${rows}`;
   const plans = [
@@ -88,13 +96,15 @@ function asked(state: KernelState, widest: number): Plan[] | undefined {
     ...(widest === 1 ? interleavedPlans(state, 0) : vectorPlans(state, widest, 0).flat()),
   ];
   const plan = plans.find(({ block }) => describe(block) === state.request.block);
-  return plan && holdsSubGroups(state, plan) && canRun(state, plan) ? [plan] : undefined;
+  return plan && holdsSubGroups(state, plan) && hasRoom(subject, plan) && canRun(state, subject, plan)
+    ? [plan]
+    : undefined;
 }
 
 /** Rows of one lane have no masks. */
-function canRun(state: KernelState, plan: Plan): boolean {
+function canRun(state: KernelState, subject: Subject, plan: Plan): boolean {
   const main = present(state.bodies[0]);
-  return plan.block.lanes > 1 || !shapesOf(state, survey(state, main), { ...main, ...plan }, plan.layout).diverges;
+  return plan.block.lanes > 1 || !shapesOf(state, subject, { ...main, ...plan }, plan.layout).diverges;
 }
 
 function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
@@ -139,9 +149,9 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   const scalar = scalarPlan(state);
   const families = (
     plain.block.lanes === 1
-      ? [[scalar, ...interleavedPlans(state, needed.size).filter((plan) => canRun(state, plan))]]
+      ? [[scalar, ...interleavedPlans(state, needed.size).filter((plan) => canRun(state, subject, plan))]]
       : vectorPlans(state, plain.block.lanes, codeSize(needed))
-  ).map((plans) => plans.filter((plan) => holdsSubGroups(state, plan)));
+  ).map((plans) => plans.filter((plan) => holdsSubGroups(state, plan) && hasRoom(subject, plan)));
   const directions = families.flatMap(([first, ...rest]) => (first ? [{ ...judge(first), rest }] : []));
   const best = nearBest(
     nearBest(directions).flatMap((first) => [first, ...first.rest.map((plan) => judge(plan, first.cyclesPerItem))]),

@@ -40,12 +40,11 @@ const WINDOWS_PER_VECTOR = { load: 4, store: 8 };
 export class MemoryEmitter {
   readonly #builder: ir.Builder;
 
-  /** `sizes` has the objects whose size is known, and `readable` is a pointer that an idle row may load from. */
+  /** `sizes` has the objects whose size is known. */
   constructor(
     private readonly widener: Widener,
     private readonly sites: Sites,
     private readonly sizes: ReadonlyMap<ir.Value, number>,
-    private readonly readable: ir.Value,
   ) {
     this.#builder = widener.builder;
   }
@@ -93,20 +92,16 @@ export class MemoryEmitter {
     return ir.addressSpace(ir.typeOf(base)) === ADDRESS_SPACES.local ? this.sizes.get(base) : undefined;
   }
 
-  #pointer(access: ir.Instruction, row: number): ir.Value {
-    const pointer = present(ir.accessedPointer(access));
-    return this.#builder.cast("addrspacecast", this.sites.scalar(pointer, row), ir.typeOf(pointer));
-  }
-
   #loadUniform(load: ir.Instruction, mask: Mask): void {
-    const builder = this.#builder;
-    this.widener.define(load, (part) => {
-      const [pointer, runs] = [this.#pointer(load, part.row), mask.rowRuns(this.widener.shapes.of(load), part)];
-      if (isEmpty(runs)) return ir.poison(ir.typeOf(load));
-      const safe = isFull(runs)
-        ? pointer
-        : builder.select(runs, pointer, builder.cast("addrspacecast", this.readable, ir.typeOf(pointer)));
-      return builder.load(ir.typeOf(load), safe, 1);
+    const { widener } = this;
+    const [pointer, shape] = [ir.operand(load, 0), widener.shapes.of(load)];
+    const running = widener.parts(shape).map((part) => mask.rowRuns(shape, part));
+    widener.define(load, ({ row }) => {
+      if (isEmpty(present(running[row]))) return ir.poison(ir.typeOf(load));
+      const safe = isFull(present(running[row]))
+        ? this.sites.scalar(pointer, row)
+        : this.sites.orRunningRow(pointer, row, running);
+      return this.#builder.load(ir.typeOf(load), safe, 1);
     });
   }
 
@@ -122,7 +117,7 @@ export class MemoryEmitter {
       row: valueShape.row === 0n && isUniform(pointerShape) ? 0n : undefined,
     };
     const put = (part: Part, stored: () => ir.Value) => () =>
-      builder.store(stored(), this.#pointer(store, part.row), 1);
+      builder.store(stored(), this.sites.scalar(ir.operand(store, 1), part.row), 1);
     for (const part of widener.parts(shape)) {
       if (shape.lane === 0n)
         ir.buildIf(

@@ -36,8 +36,8 @@ const COST = {
   barrier: 14,
 };
 /** How much of a long chain in straight code the CPU cannot hide behind what follows. */
-const EXPOSED_LATENCY = 0.5;
-const GATHER_LATENCY = 30;
+const EXPOSED_LATENCY = 0.7;
+const GATHER_LATENCY = 60;
 
 const timing = (value: ir.Value) => TIMINGS[ir.intrinsicName(value) ?? ir.opcode(value)] ?? PLAIN;
 
@@ -136,7 +136,7 @@ export class CostModel {
     return {
       cycles,
       registers: this.#pressure(code),
-      latency: this.#latency(code, loop),
+      latency: this.#latency(blocks.flatMap(ir.instructions), loop),
       barriers: code.filter((value) => ir.calleeName(value) === BARRIER).length,
       diverges: blocks.some(
         (block) => shapes.isDivergentBranch(block) && !ir.successors(block).some((to) => flow.isRare(to)),

@@ -93,7 +93,8 @@ export class Mask {
   rowRuns(shape: Shape, part: Part): ir.Value {
     const { builder, shapes } = this.widener;
     if (shape.row !== undefined || !shapes.rowsDiverge) return ir.allOnes(builder.context.i1);
-    return anyLane(builder, this.at({ ...shape, lane: 0n }, part));
+    const lanes = this.at({ ...shape, lane: 0n }, part);
+    return this.widener.shared(`any ${lanes}`, () => anyLane(builder, lanes));
   }
 
   /** The items for which a scalar condition has a value. */

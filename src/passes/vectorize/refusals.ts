@@ -4,6 +4,9 @@ import * as ir from "../../llvm/index.js";
 import type { Remark } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
 
+/** The copies of a vector's work-items must lie within reach of a 32-bit offset. */
+const LARGEST_ARRAY = 32 * 2 ** 20;
+
 export function refusal(reason: string, instruction: ir.Instruction): Remark {
   const location = ir.nearestLocation(instruction);
   return { kind: "scalar", reason, location: location && ir.describeLocation(location) };
@@ -12,6 +15,10 @@ export function refusal(reason: string, instruction: ir.Instruction): Remark {
 /** The work-items of a sub-group run together by definition, and may not wait for each other. */
 export function findRefusal(shapes: Shapes, hasSubGroups: boolean): Remark | undefined {
   const { flow } = shapes.subject.ranges;
+  for (const [array, { bytes }] of shapes.subject.arrays) {
+    if (bytes > LARGEST_ARRAY && ir.isInstruction(array))
+      return refusal("a private array is too large to have a copy for each lane", array);
+  }
   for (const instruction of flow.blocks.flatMap(ir.instructions)) {
     if (!hasSubGroups && isPerItem(instruction) && steersItsLoop(shapes, instruction)) {
       return refusal(

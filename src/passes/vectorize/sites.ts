@@ -37,6 +37,33 @@ export class Sites {
     return this.#builder.offset(base, offset);
   }
 
+  /** A row's address if it is running, and else that of a row that is. Addresses a constant apart share the choice. */
+  orRunningRow(pointer: ir.Value, row: number, running: readonly ir.Value[]): ir.Value {
+    const { widener } = this;
+    const { builder, shapes } = widener;
+    const [{ key, constant }, stride] = [shapes.address(pointer), shapes.of(pointer).row];
+    // With a constant stride the choice is among constants, and so can leave a loop.
+    const option = (each: number) => {
+      if (stride !== undefined) return builder.i64(stride * BigInt(each));
+      const { base, offset } = this.#rowStart(pointer, each);
+      return builder.offset(base, offset - constant);
+    };
+    const name = `${stride ?? key} among ${running.join()}`;
+    const any = widener.shared(name, () =>
+      running.reduce(
+        (other, runs, each) => (each === 0 ? other : builder.select(runs, option(each), other)),
+        option(0),
+      ),
+    );
+    const chosen = widener.shared(`${row} or ${name}`, () => builder.select(present(running[row]), option(row), any));
+    if (stride === undefined) return builder.offset(chosen, constant);
+    const { base, offset } = this.#rowStart(pointer, 0);
+    return builder.offset(
+      widener.shared(`${base} + ${chosen}`, () => builder.offset(base, chosen)),
+      offset,
+    );
+  }
+
   /** `running` is the part's mask. Only its constant lanes matter here. */
   of(pointer: ir.Value, part: Part, running: ir.Value): Site {
     const { widener } = this;

@@ -60,7 +60,7 @@ function vectorizeBody(state: KernelState, body: Body): void {
     if ("bytes" in input && input.bytes !== undefined) sizes.set(parameter, input.bytes);
   }
   const sites = new Sites(widener);
-  const memory = new MemoryEmitter(widener, sites, sizes, inputOf(state, wide, "arguments"));
+  const memory = new MemoryEmitter(widener, sites, sizes);
   const live = body.spans ? builder.i32(present(sizeOf(state, layout.along))) : inputOf(state, wide, "live");
   const running = Mask.build(widener, ({ vector }) => {
     const places = widener.constants(
