@@ -105,7 +105,8 @@ export class CostModel {
     const cycles = ({ cycles: own, registers, latency, barriers, diverges, inner }: Stretch): number => {
       const excess = Math.max(0, registers.at(block) / this.workload.cpu.vectorRegisters - 0.9);
       const throughput =
-        own.at(block) * (1 + Math.min(0.6, 1.2 * excess)) + (this.lockstep ? 0 : barriers * (COST.barrier + 3 * parts));
+        own.at(block) * (1 + Math.min(0.6, 1.2 * excess) + Math.min(1, 0.3 * excess)) +
+        (this.lockstep ? 0 : barriers * (COST.barrier + 3 * parts));
       // The more items run together, the longer they wait for the slowest, and the fewer blocks they can skip.
       const waste = diverges && !this.lockstep ? 1 + 0.08 * Math.log2(parts) : 1;
       return (
