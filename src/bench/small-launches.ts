@@ -14,7 +14,7 @@ export const SMALL_LAUNCHES: Record<string, [global: number[], args: string]> = 
   mandelbrot: [[1024, 320], "counts:327680 height=320"],
   matvec: [[256], "a:512000 y:256 rows=256"],
   monte_carlo: [[4096], "payoff:4096"],
-  nbody: [[768], "bodies,acceleration:768 n=768"],
+  nbody: [[512], "bodies,acceleration:512 n=512"],
   raycast: [[96, 96], "shade:9216 size=96"],
   reduce_tree: [[131072], "in:131072 partial:512 n=131067"],
   saxpy: [[524288], "x,y:524288 n=524285"],

@@ -227,7 +227,7 @@ export const KERNELS = {
     global: [2],
     args: { items: 2, vectors: 4, triples: 2, shared: 1, out: 2 },
     source: `
-      typedef struct { char tag; float3 at; union { char small; long large; } either; } Item;
+      typedef struct { char tag; float3 at; union { char small; long large; } either; int pad0; } Item;
       Item make(int i) {
         Item item;
         item.tag = i, item.at = i, item.either.small = 1;

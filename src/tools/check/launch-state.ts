@@ -57,12 +57,16 @@ const FINDING_ROOM = 2 ** 13;
 /** The bits of every object that is wholly set. It has room for the widest vector. */
 const NONE_UNSET = new Uint8Array(128);
 
+/** The names that people give to a field that only fills a gap. */
+const PADDING = /^_*(pad|padding|dummy|unused|reserved|filler)[\d_]*$/i;
+
 /** Padding need not have a value, nor need a vector's lanes or a union's bytes, since some may be unused. */
 function markRequired(required: Uint8Array, type: DataType, at: number): void {
   if (type.kind === "scalar") required.fill(1, at, at + type.size);
-  else if (type.kind === "struct")
-    for (const field of type.fields) markRequired(required, field.type, at + field.offset);
-  else if (type.kind === "array") {
+  else if (type.kind === "struct") {
+    for (const field of type.fields)
+      if (!PADDING.test(field.name)) markRequired(required, field.type, at + field.offset);
+  } else if (type.kind === "array") {
     for (let index = 0; index < type.length; index++)
       markRequired(required, type.element, at + index * type.element.size);
   }
@@ -180,7 +184,7 @@ export class LaunchState implements Disposable {
       libc.mmap(0, bytes, SYSTEM.PROT_READ_WRITE, flags, -1, 0),
       `reserve ${bytes} bytes for checking`,
     );
-    if (bytes >= 16 * HUGE_PAGE_BYTES) libc.madvise(start, bytes, SYSTEM.MADV_HUGEPAGE);
+    if (bytes >= PLANES * HUGE_PAGE_BYTES) libc.madvise(start, bytes, SYSTEM.MADV_HUGEPAGE);
     this.#mappings.push({ start, bytes });
     return start;
   }

@@ -11,12 +11,13 @@ import { present } from "../../../support/errors.js";
 import { NULL_OBJECT } from "../tables.js";
 import type { Access } from "./accesses.js";
 import type { Origins, Place, Provenance } from "./provenance.js";
-import { addSite, type CheckState, callRuntime, loadField, word } from "./state.js";
+import { addOrigin, addSite, type CheckState, callRuntime, loadField, word } from "./state.js";
 import { tellRaces } from "./tell-races.js";
 import type { UnsetMemory } from "./unset-memory.js";
 
 export interface Target extends Access, Place, Origins {
   site: number;
+  isValid: ir.Value;
 }
 
 export interface Instruments {
@@ -36,10 +37,14 @@ function aim({ state, provenance }: Instruments, instruction: ir.Instruction, ac
     object.isWritten ||= action !== "read";
   }
   const name = objects.length === 1 && !place.isComputed ? objects[0]?.name : undefined;
-  return { ...access, ...place, site: addSite(state, instruction, { action, scope, isAsync, alignment, name }) };
+  const isValid = judge(state, { ...access, ...place });
+  const isHarmless = ir.intValue(isValid) === -1n && objects.every(({ space }) => space === "private");
+  const site = { action, scope, isAsync, alignment, name };
+  const add = !isHarmless ? addSite : action === "write" ? () => 0 : addOrigin;
+  return { ...access, ...place, isValid, site: add(state, instruction, site) };
 }
 
-function isValid({ builder, objects }: CheckState, target: Target): ir.Value {
+function judge({ builder, objects }: CheckState, target: Access & Place & Origins): ir.Value {
   const { action, object, offset, bytes, alignment, pointer } = target;
   const sole = target.objects.length === 1 ? objects[present(target.objects[0])] : undefined;
   const fixed = sole?.space === "constant" && action !== "read" ? 0 : sole?.bytes;
@@ -72,7 +77,6 @@ export function guardAccess(
   const { builder } = state;
   for (const { pointer } of accesses) unset?.demand(pointer, instruction, "address");
   const targets = accesses.map((access) => aim(instruments, instruction, access)) as [Target, ...Target[]];
-  const tests = targets.map((target) => isValid(state, target));
   const type = ir.typeOf(instruction);
   const hasResult = ir.typeKind(type) !== "void";
   const hasBits = !!unset?.shadows.isSuspect(instruction);
@@ -91,14 +95,14 @@ export function guardAccess(
     return [...(hasResult ? [result] : []), ...(bitsType ? [bits ?? ir.zero(bitsType)] : [])];
   };
   const refuse = () => {
-    for (const [index, { site, object, offset, bytes, lanes }] of targets.entries()) {
+    for (const { site, object, offset, bytes, lanes, isValid } of targets) {
       const report = () => void callRuntime(builder, "refuse", [word(site), object, offset, bytes]);
-      if (targets.length > 1) ir.buildIf(builder, builder.not(present(tests[index])), report);
+      if (targets.length > 1) ir.buildIf(builder, builder.not(isValid), report);
       else if (lanes?.length !== 0) report();
     }
     return [...(hasResult ? [type] : []), ...(bitsType ? [bitsType] : [])].map(ir.zero);
   };
-  const all = tests.reduce((both, test) => builder.binary("and", both, test));
+  const all = targets.map(({ isValid }) => isValid).reduce((both, test) => builder.binary("and", both, test));
   const [result, bits] = ir.buildChoice(builder, all, perform, refuse, true);
   if (unset && bits) unset.shadows.define(instruction, { bits, origin: unset.originOf(targets[0]) });
   return result;

@@ -11,6 +11,7 @@ import { present } from "../../../support/errors.js";
 import { followsItems } from "../tables.js";
 import {
   ASYNC,
+  addOrigin,
   addSite,
   type CheckState,
   callRuntime,
@@ -87,7 +88,7 @@ export function markUnset(state: CheckState): void {
       if (ir.nameOf(variable).endsWith(".addr") || (isAggregate(type) && !holdsPointers(module, variable))) continue;
       const starts = lifetimeStarts(variable);
       for (const start of starts.length > 0 ? starts : [present(variables.at(-1))]) {
-        const site = addSite(state, start, { action: "declare", name: variableName(variable) });
+        const site = addOrigin(state, start, { action: "declare", name: variableName(variable) });
         builder.after(start);
         for (const leaf of leavesOf(module, type)) {
           const unset = callFunction(builder, UNSET + ir.printType(leaf.type), leaf.type, [builder.i64(site)]);

@@ -35,6 +35,13 @@ export function addSite(state: CheckState, instruction: ir.Instruction, site: Om
   return state.sites.push({ ...site, stack: stackOf(state, instruction) }) - 1;
 }
 
+/** A site that could only be where an unset value came from. A huge kernel goes without, and keeps room for its checks. */
+export function addOrigin(state: CheckState, instruction: ir.Instruction, site: Omit<Site, "stack">): number {
+  return state.request.wanted.uninitialized && state.sites.length < MOST_SITES / 4
+    ? addSite(state, instruction, site)
+    : 0;
+}
+
 /** Calls `__glasscl_check_NAME`. A number is a `ulong`. */
 export function callRuntime(
   builder: ir.Builder,
