@@ -26,6 +26,15 @@ const CASES = {
     out: [1001, (i, { in: values }) => values[i] + 1],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
   },
+  "sizes inside vector and struct arguments are constants too": {
+    prelude: "typedef struct { float unused; short less; long step; } Settings;",
+    kernel: `(global int* out, int3 size, Settings settings) {
+      int i = get_global_id(0); if (i < size.z - settings.less) out[i * settings.step] = i + size.x; }`,
+    range: { global: [1024] },
+    args: { size: [5, 6, 998], settings: { unused: 1, less: -3, step: 1 } },
+    out: [1001, (i) => i + 5],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["contiguous"]),
+  },
   "clamped indices are consecutive inside, and rows have an edge": {
     kernel: `(global const int* in, global int* out, int w, int h) {
       int x = get_global_id(0), y = get_global_id(1);
@@ -237,6 +246,7 @@ const CASES = {
 for (const [
   name,
   {
+    prelude = "",
     kernel,
     range,
     args,
@@ -245,7 +255,7 @@ for (const [
   },
 ] of Object.entries(CASES)) {
   test(name, async () => {
-    const program = await compile(`kernel void k${kernel}`, { timeout: 30 });
+    const program = await compile(`${prelude}kernel void k${kernel}`, { timeout: 30 });
     const expected = Type.from({ length }, (_, index) => value(index, args));
     const fresh = () => ({ ...args, out: new Type(allocate(expected.byteLength, { alignment: 1 })) });
     const check = (options) => {

@@ -81,6 +81,8 @@ export interface LaunchFacts {
   evenGroups?: boolean;
   /** Values of integer scalar parameters, by parameter index. */
   integers?: Record<number, bigint>;
+  /** The same for the integers in vector and struct parameters, each with its offset and size in bytes. */
+  members?: Record<number, { offset: number; size: number; value: bigint }[]>;
   /** Sizes in bytes of `local` pointer parameters, by parameter index. */
   localBytes?: Record<number, number>;
   /** Sizes in bytes of read-only buffers of at most `SMALL_TABLE_BYTES`, by parameter index. */

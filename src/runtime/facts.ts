@@ -1,7 +1,7 @@
 /** The facts that code can be specialised on: how each is read from a launch, and stated to the compiler. */
 import { COMPACT_LIMIT, type LaunchFacts, SMALL_TABLE_BYTES } from "../opencl/artifact.js";
 import { IMAGE_FIELDS, type ImageDescriptor, imageFieldOffset } from "../opencl/image.js";
-import type { KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
+import type { DataType, KernelSignature, Parameter, ScalarName } from "../opencl/signature.js";
 import { present } from "../support/errors.js";
 import type { Launch } from "./launch.js";
 
@@ -94,6 +94,41 @@ function formatFacts(parameter: Parameter, index: number): Fact[] {
   return [{ read, state }];
 }
 
+interface Member {
+  offset: number;
+  size: number;
+  scalar: ScalarName;
+}
+
+/** The scalars of a type, unless it has an array or a union: to state a part of those, a kernel would have to copy them. */
+function membersOf(type: DataType, offset: number): Member[] | undefined {
+  if (type.kind === "scalar") return [{ offset, size: type.size, scalar: type.scalar }];
+  if (type.kind === "vector") {
+    const size = type.size / (type.lanes === 3 ? 4 : type.lanes);
+    return Array.from({ length: type.lanes }, (_, lane) => ({
+      offset: offset + lane * size,
+      size,
+      scalar: type.scalar,
+    }));
+  }
+  if (type.kind !== "struct") return undefined;
+  const fields = type.fields.map((field) => membersOf(field.type, offset + field.offset));
+  return fields.includes(undefined) ? undefined : fields.flatMap((members) => members ?? []);
+}
+
+function memberFacts(parameter: Parameter, type: DataType, index: number): Fact[] {
+  return (membersOf(type, 0) ?? []).flatMap(({ offset, size, scalar }) => {
+    const reader = INTEGER_READERS[scalar];
+    if (!reader) return [];
+    const read = (launch: Launch) => reader(launch.arguments.view, parameter.offset + offset);
+    const state: Fact["state"] = (facts, launch) => {
+      const member = { offset, size, value: BigInt(read(launch)) };
+      facts.members = { ...facts.members, [index]: [...(facts.members?.[index] ?? []), member] };
+    };
+    return [{ read, state }];
+  });
+}
+
 function parameterFacts(parameter: Parameter, index: number): Fact[] {
   if (parameter.kind === "buffer" && parameter.image) return [imageFact(parameter, index, IMAGE_FIELDS.slice(1))];
   if (parameter.kind === "buffer" && !parameter.written) {
@@ -113,6 +148,8 @@ function parameterFacts(parameter: Parameter, index: number): Fact[] {
     };
     return [{ read, state }];
   }
+  if (parameter.kind === "value" && parameter.type.kind !== "scalar")
+    return memberFacts(parameter, parameter.type, index);
   const reader =
     parameter.kind === "value" && parameter.type.kind === "scalar" && INTEGER_READERS[parameter.type.scalar];
   if (!reader) return [];

@@ -43,14 +43,7 @@ export function bindLaunch(state: KernelState): void {
 
   const parameters = ir.parameters(func);
   for (const [index, old] of ir.parameters(kernel).entries()) {
-    const [parameter, known] = [present(parameters[index]), request.facts.integers?.[index]];
-    const struct = ir.attributeType(kernel, index, "byval");
-    ir.setName(parameter, present(request.kernel.parameters[index]).name);
-    if (struct) {
-      const copy = builder.atStart(func).alloca(struct);
-      builder.copyBytes(copy, parameter, builder.i64(module.sizeOf(struct)));
-      ir.replaceUses(old, copy);
-    } else ir.replaceUses(old, known === undefined ? parameter : ir.constantInt(ir.typeOf(old), known));
+    ir.replaceUses(old, argumentValue(state, func, index));
   }
   for (const [index, variable] of variables.entries()) {
     replaceConstant(builder, func, variable, present(parameters[state.inputs.indexOf(present(variableInputs[index]))]));
@@ -78,6 +71,35 @@ function argumentInputs({ kernel, request: { facts, kernel: signature } }: Kerne
       bytes: facts.localBytes?.[index] ?? facts.tableBytes?.[index],
     };
   });
+}
+
+/** What stands for one of the kernel's parameters in the body: the body's own, with all that is known of it filled in. */
+function argumentValue(
+  { module, builder, kernel, request: { facts } }: KernelState,
+  func: ir.Func,
+  index: number,
+): ir.Value {
+  const parameter = present(ir.parameters(func)[index]);
+  const known = facts.integers?.[index];
+  if (known !== undefined) return ir.constantInt(ir.typeOf(parameter), known);
+  const members = (facts.members?.[index] ?? []).map(({ offset, size, value }) => ({
+    offset,
+    size,
+    constant: ir.constantInt(builder.context.int(8 * size), value),
+  }));
+  const struct = ir.attributeType(kernel, index, "byval");
+  builder.atStart(func);
+  if (!struct) {
+    const lanes = ir.isVector(ir.typeOf(parameter)) ? members : [];
+    return lanes.reduce(
+      (vector, { offset, size, constant }) => builder.insertElement(vector, constant, builder.i32(offset / size)),
+      parameter,
+    );
+  }
+  const copy = builder.alloca(struct);
+  builder.copyBytes(copy, parameter, builder.i64(module.sizeOf(struct)));
+  for (const { offset, constant } of members) builder.store(constant, builder.offset(copy, BigInt(offset)), 1);
+  return copy;
 }
 
 function placeVariable(state: KernelState, variable: ir.Global): Input {

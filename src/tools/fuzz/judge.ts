@@ -40,7 +40,7 @@ const TIMEOUT_SECONDS = 10;
 
 /** A kernel whose launches differ gets tuned code that knows less than forcing the tier would tell it. */
 const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
-  "tuned-any-size": ["global", "offset", "integers"],
+  "tuned-any-size": ["global", "offset", "integers", "members"],
   "tuned-any-range": ["compact", "global", "offset", "dimensions", "evenGroups"],
   "tuned-any-group": ["local", "localBytes", "disjoint"],
 };
