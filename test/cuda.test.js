@@ -209,7 +209,8 @@ test("a launch keeps to the limits of a block, and takes several grids if it mus
   const args = { x: new Int32Array(1), y: new Int32Array(1), n: 0 };
   assert.throws(() => add.runSync({ global: [2048], local: [2048] }, args), /the limit is 1024/);
   assert.throws(() => add.runSync({ global: [1, 1, 65], local: [1, 1, 65] }, args), /65 deep, and the limit is 64/);
-  assert.deepEqual(add.request({ global: [1, 1, 4096] }, args, "tuned").facts.local, [1, 1, 64]);
+  const chosenFor = (global) => add.request({ global }, args, "tuned").facts.local.join();
+  assert.deepEqual([[1, 1, 4096], [64], [800]].map(chosenFor), ["1,1,64", "32,1,1", "32,1,1"]);
   adder.kernel("last", { tier: "tuned" }).runSync({ global: [1, 65537], local: [1, 1] }, { x: args.x });
   assert.equal(args.x[0], 65536);
 });

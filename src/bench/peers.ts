@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../support/errors.js";
 import { cacheHome } from "../support/folders.js";
+import { NVCC } from "./trial.js";
 
 interface Peer {
   package: string;
@@ -57,9 +58,6 @@ export function findOrInstall(peer: Peer): InstalledPeer {
     environment: { ...peer.environment, LD_LIBRARY_PATH: libraries },
   };
 }
-
-/** In the place of a loader: the kernel is built by nvcc, and launched by glasscl. */
-export const NVCC = "nvcc";
 
 const NVIDIA_ICD = "/etc/OpenCL/vendors/nvidia.icd";
 

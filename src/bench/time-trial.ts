@@ -2,9 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import { median } from "../support/statistics.js";
-import { NVCC } from "./peers.js";
 import { sortPackets } from "./pipe-mover.js";
-import type { Session, Trial, TrialResult } from "./trial.js";
+import { NVCC, type Session, type Trial, type TrialResult } from "./trial.js";
 
 const LEAST_LAUNCHES = 3;
 const MOST_WARM_UP_SECONDS = 20;

@@ -4,6 +4,9 @@ import type { KernelSignature } from "../opencl/signature.js";
 import type { Range } from "../runtime/geometry.js";
 import type { ImageLayout } from "../runtime/images.js";
 
+/** In the place of a peer's loader: the kernel is built by nvcc, and launched by glasscl. */
+export const NVCC = "nvcc";
+
 export type TrialArgument = { name: string } & (
   | { kind: "value"; bytes: Uint8Array }
   | { kind: "local"; size: number }

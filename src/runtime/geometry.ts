@@ -33,6 +33,8 @@ export interface GroupRules {
   mostItems: number;
   /** Along the third dimension, where that has a limit of its own. */
   mostDeep?: number;
+  /** The work-items that run together, where that is not `LANES`. */
+  lanes?: number;
 }
 
 const LANES = 16;
@@ -43,8 +45,9 @@ const fillOut = ([x, y, z]: readonly number[], rest: number): Size3 => [x ?? res
  * A pure function of the launch, since results may depend on it. Rows are whole vectors where they can be, and a small
  * launch still has groups enough for several threads. A kernel that can see its groups gets equal ones.
  */
-function chooseLocal(global: Size3, mustDivide: boolean, { mostItems, mostDeep = mostItems }: GroupRules): Size3 {
-  let room = Math.min(Math.max(Math.floor(product(global) / 16), LANES), 256, mostItems);
+function chooseLocal(global: Size3, mustDivide: boolean, rules: GroupRules): Size3 {
+  const { mostItems, mostDeep = mostItems, lanes = LANES } = rules;
+  let room = Math.min(Math.max(Math.floor(product(global) / 16), lanes), 256, mostItems);
   const extent = (size: number, step: number) => {
     for (let tried = Math.floor(Math.min(room, size) / step) * step; tried > 0; tried -= step) {
       if (!mustDivide || size % tried === 0) return tried;
@@ -53,7 +56,7 @@ function chooseLocal(global: Size3, mustDivide: boolean, { mostItems, mostDeep =
   };
   return global.map((size, dimension) => {
     if (dimension === 2) room = Math.min(room, mostDeep);
-    const chosen = (dimension === 0 && size > room ? extent(size, LANES) : undefined) ?? extent(size, 1) ?? 1;
+    const chosen = (dimension === 0 && size > room ? extent(size, lanes) : undefined) ?? extent(size, 1) ?? 1;
     room = Math.floor(room / chosen);
     return chosen;
   }) as Size3;

@@ -11,7 +11,7 @@ import { type Pending, ready } from "../compiler/service/scheduler.js";
 import { startJit } from "../llvm/jit.js";
 import type { KernelRequest, ProgramArtifact, ProgramRequest } from "../opencl/artifact.js";
 import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.js";
-import { GPU_LIMITS } from "../opencl/ptx.js";
+import { GPU_LIMITS, WARP_LANES } from "../opencl/ptx.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import { InputError, present } from "../support/errors.js";
 import { type DeviceName, GPUS, type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
@@ -61,7 +61,7 @@ export class Program implements Server {
     const uniform = !/CL[23]/.test(version) || flags.includes("-cl-uniform-work-group-size");
     this.device = request.target ? new CudaDevice(this) : CPU;
     this.groupRules = request.target
-      ? { uniform, mostItems: GPU_LIMITS.groupItems, mostDeep: GPU_LIMITS.groupDepth }
+      ? { uniform, mostItems: GPU_LIMITS.groupItems, mostDeep: GPU_LIMITS.groupDepth, lanes: WARP_LANES }
       : { uniform, mostItems: LIMITS.groupItems };
     this.variables = artifact.variables && initialiseVariables(artifact.variables);
   }

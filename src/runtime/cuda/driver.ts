@@ -116,9 +116,11 @@ export class Gpu {
     return Number(result[0]);
   }
 
-  /** Once the GPU is past use, what it holds goes with the process. */
+  /** Once the GPU is past use, what it holds goes with the process. The collector calls this, so it must not throw. */
   free(name: "cuMemFree_v2" | "cuModuleUnload", handle: number): void {
-    if (!this.#faulted && !this.#abandoned) this.call(name, handle);
+    if (this.#faulted || this.#abandoned) return;
+    const status = this.#native[name](handle);
+    if (status !== CONSTANTS.CUDA_SUCCESS) process.emitWarning(`${name} failed: ${this.#describe(status)}`);
   }
 
   attribute(

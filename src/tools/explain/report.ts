@@ -22,7 +22,8 @@ export function describeExplanation(explanation: Explanation, sources: Sources):
     });
     return [`${paint("cyan", lineKey(line))}: ${sources.textOf(line).trim()}`, ...remarks].join("\n");
   });
-  if (tier === "scalar" && lines.length === 0) paragraphs.push("The scalar tier does not run the vectoriser.");
+  if (explanation.gpu) paragraphs.push("Code for a GPU does not go through the vectoriser.");
+  else if (tier === "scalar" && lines.length === 0) paragraphs.push("The scalar tier does not run the vectoriser.");
   else if (explanation.block.lanes > 1) {
     paragraphs.push(paint("dim", "What other lines compute is done on whole vectors, or once for all work-items."));
   }
