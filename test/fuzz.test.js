@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { runCampaign } from "../dist/tools/fuzz/campaign.js";
 import { generate } from "../dist/tools/fuzz/generator/generate.js";
-import { findDifference, judge } from "../dist/tools/fuzz/judge.js";
+import { judge } from "../dist/tools/fuzz/judge.js";
+import { findDifference } from "../dist/tools/reduce/results.js";
 import { Scalars, scalarType } from "../dist/tools/subject/scalars.js";
 import { glasscl, scratchFolder } from "./support/command.js";
 

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize } from "node:v8";
 import { sum } from "../support/statistics.js";
-import type { Trial } from "./trial.js";
+import type { Trial } from "../tools/platform/trial.js";
 
 export interface CheckCost {
   /** One launch and the wait for it, without compiling. */
@@ -21,7 +21,9 @@ writeFileSync("/proc/self/clear_refs", RESET_PEAK);
 const before = readMemory("self", "VmRSS");
 
 const session = loader
-  ? (await import("./opencl-session.js")).openPlatform(loader, trial)
+  ? await import("../tools/platform/opencl-session.js").then((peer) =>
+      peer.openPlatform(peer.openDevice(loader), trial),
+    )
   : (await import("./library-session.js")).openLibrary(trial);
 // Oclgrind has compiled by now. glasscl does so in its first launch.
 if (!loader) session.launch();

@@ -6,11 +6,12 @@ import { type JsonFlag, printResult } from "../cli/flags.js";
 import { InputError } from "../support/errors.js";
 import { geometricMean, sum } from "../support/statistics.js";
 import { check } from "../tools/check/check.js";
+import type { Trial } from "../tools/platform/trial.js";
+import { trialOf } from "../tools/platform/trial-of.js";
 import { openLaunch } from "../tools/subject/open.js";
 import type { CheckCost } from "./check-trial.js";
-import { trialOf, withTrialFile } from "./measure.js";
+import { withTrialFile } from "./measure.js";
 import { smallFlags } from "./small-launches.js";
-import type { Trial } from "./trial.js";
 
 const IDLE: Trial = {
   source: "kernel void idle() {}",

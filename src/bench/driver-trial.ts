@@ -1,7 +1,7 @@
 /** Times what an OpenCL platform costs around its kernels, as a host program sees it. Prints microseconds, as JSON. */
 import { present } from "../support/errors.js";
 import { median } from "../support/statistics.js";
-import { openDevice, words } from "./opencl-session.js";
+import { openDevice, words } from "../tools/platform/opencl-session.js";
 
 const LARGE_BYTES = 64 * 2 ** 20;
 const STREAM_LAUNCHES = 10_000;

@@ -1,8 +1,8 @@
 /** Runs a trial through glasscl's library, as a user's program would. */
 import { type Argument, allocate, compileSync, keepOnDevice, Pipe, type Program, type RunReport } from "../index.js";
 import { present } from "../support/errors.js";
-import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
-import type { Session, Trial, TrialArgument } from "./trial.js";
+import { MOVER_OPTIONS, moverSource, withMovers } from "../tools/platform/pipe-mover.js";
+import type { Session, Trial, TrialArgument } from "../tools/platform/trial.js";
 
 function toArgument(argument: TrialArgument): Argument {
   if (argument.kind === "null") return null;

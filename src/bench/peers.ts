@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../support/errors.js";
 import { cacheHome } from "../support/folders.js";
-import { NVCC } from "./trial.js";
+import { NVCC } from "../tools/platform/trial.js";
 
 interface Peer {
   package: string;

@@ -2,8 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import { median } from "../support/statistics.js";
-import { sortPackets } from "./pipe-mover.js";
-import { NVCC, type Session, type Trial, type TrialResult } from "./trial.js";
+import { sortPackets } from "../tools/platform/pipe-mover.js";
+import { NVCC, type Session, type Trial, type TrialResult } from "../tools/platform/trial.js";
 
 const LEAST_LAUNCHES = 3;
 const MOST_WARM_UP_SECONDS = 20;
@@ -37,12 +37,12 @@ function readOutputs(session: Session): Uint8Array[] {
 }
 
 // A C program pays nothing to be able to call the loader, so the peers do not either. glasscl pays for its imports.
-const peer = loader && loader !== NVCC ? await import("./opencl-session.js") : undefined;
+const peer = loader && loader !== NVCC ? await import("../tools/platform/opencl-session.js") : undefined;
 const nvcc = loader === NVCC ? await import("./nvcc.js") : undefined;
 const started = now();
 const session =
   loader && peer
-    ? peer.openPlatform(loader, trial)
+    ? peer.openPlatform(peer.openDevice(loader), trial)
     : (await import("./library-session.js")).openLibrary(trial, nvcc?.replaceWithNvcc);
 session.launch();
 const firstSeconds = now() - started;

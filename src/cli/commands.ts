@@ -4,6 +4,8 @@ import type { Command } from "commander";
 export interface CommandModule {
   /** Adds the command's arguments, flags and action. An action fails by throwing a `GlassclError`. */
   define(command: Command): void;
+  /** Flags of another tool that commander cannot read, such as `-passes`, and the command's own for them. */
+  SPELLINGS?: Record<string, string>;
 }
 
 export const COMMANDS: Record<string, { summary: string; load(): Promise<CommandModule> }> = {
@@ -42,6 +44,14 @@ export const COMMANDS: Record<string, { summary: string; load(): Promise<Command
   capture: {
     summary: "save a host program's builds and launches as launch files",
     load: () => import("./commands/capture.js"),
+  },
+  opt: {
+    summary: "run our passes, LLVM's and plug-ins on IR, and generate code with any back end",
+    load: () => import("./commands/opt.js"),
+  },
+  reduce: {
+    summary: "shrink a crash, a hang or a wrong result, and name the pass behind it",
+    load: () => import("./commands/reduce.js"),
   },
   tblgen: {
     summary: "trace which TableGen definitions made which generated lines",

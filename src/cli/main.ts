@@ -24,11 +24,15 @@ async function main(words: string[]): Promise<void> {
     .addHelpText("after", EXIT_STATUSES);
 
   const wanted = words[0] === "help" ? words[1] : words[0];
+  let respelt = words;
   for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary).description(summary);
-    if (name === wanted) (await load()).define(command);
+    if (name !== wanted) continue;
+    const { define, SPELLINGS = {} } = await load();
+    define(command);
+    respelt = words.map((word) => word.replace(/^-[a-z]+(?==|$)/, (flag) => SPELLINGS[flag] ?? flag));
   }
-  await program.parseAsync(words, { from: "user" });
+  await program.parseAsync(respelt, { from: "user" });
 }
 
 await runCommandLine(() => main(process.argv.slice(2)));

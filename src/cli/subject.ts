@@ -21,7 +21,7 @@ function sizesFlag(flag: string, help: string): Option {
 /** The parser of a flag that may be given many times. */
 export const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
-export function addSubject(command: Command, others = ""): Command {
+export function addLaunchFlags(command: Command): Command {
   const flags = [
     new Option(
       "-k, --kernel <NAME>",
@@ -35,12 +35,16 @@ export function addSubject(command: Command, others = ""): Command {
       "an argument, as in a launch file: a=0.5, x=[1,2,3], x=data.npy, y.length=1024, y.fill=2",
     ).argParser(collect),
   ];
+  for (const flag of flags) command.addOption(flag.helpGroup("Launch (these override a launch file):"));
+  return command;
+}
+
+export function addSubject(command: Command, others = ""): Command {
   command.argument(
     "<subject...>",
     `a launch file (.json), an Oclgrind .sim file, a .cl file with --global and --arg, or -- PROGRAM ARGS${others}`,
   );
-  for (const flag of flags) command.addOption(flag.helpGroup("Launch (these override a launch file):"));
-  return addJsonFlag(addOptionFlags(command));
+  return addJsonFlag(addOptionFlags(addLaunchFlags(command)));
 }
 
 /** Opens the subject and hands it to a tool. From then on Ctrl-C aborts `signal`, so the tool can say where it was. */

@@ -2,6 +2,7 @@
 import * as ir from "../llvm/index.js";
 import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
 import type { KernelState } from "../passes/kernel-state.js";
+import type { Pass, PassState } from "../passes/pass.js";
 import { isDebugged } from "../passes/scalar/pin-variables.js";
 import { entryName } from "../passes/workgroup/build-entry.js";
 import { blockExtent, gridOrigin } from "../passes/workgroup/tiling.js";
@@ -9,26 +10,21 @@ import { present } from "../support/errors.js";
 import { compilePtx } from "./compile-ptx.js";
 import { findCpu } from "./cpu-target.js";
 import { KERNEL_PASSES } from "./kernel-passes.js";
-import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import { runPipeline, type Watching } from "./pipeline.js";
 import type { Plugin } from "./plugins.js";
 
-export function compileKernel(
-  request: KernelRequest,
-  { plugins = [], ...settings }: Pick<RunnerSettings, "afterPass"> & { plugins?: readonly Plugin[] } = {},
-): KernelArtifact {
-  if (request.gpu) return compilePtx(request, { plugins, ...settings });
-  const { name } = request.kernel;
-  const target = findCpu(request.cpu);
+export function cpuMachine(request: KernelRequest): ir.TargetMachine {
   const level = request.tier === "tuned" ? 2 : isDebugged(request) ? 0 : 1;
-  using machine = new ir.TargetMachine({ ...target.settings, level });
-  using context = new ir.Context();
-  using module = context.parse(request.bitcode);
-  using builder = new ir.Builder(module);
-  const state: KernelState = {
+  return new ir.TargetMachine({ ...findCpu(request.cpu).settings, level });
+}
+
+export function newKernelState({ module, builder }: PassState, request: KernelRequest): KernelState {
+  const { name } = request.kernel;
+  return {
     module,
     builder,
     request,
-    cpu: target.cpu,
+    cpu: findCpu(request.cpu).cpu,
     kernel: present(module.findFunction(name), `the kernel ${name}`),
     inputs: [],
     byGroups: true,
@@ -40,13 +36,30 @@ export function compileKernel(
     scratchBytes: 0,
     remarks: [],
   };
-  const passes = [
-    ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
-    ...KERNEL_PASSES,
-    ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
-  ];
-  runPipeline(passes, state, { ...settings, subject: `the kernel ${name}`, machine, verify: request.verify });
+}
 
+export const cpuPasses = (plugins: readonly Plugin[]): Pass<KernelState>[] => [
+  ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
+  ...KERNEL_PASSES,
+  ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
+];
+
+/** `passes` stands in for the CPU's whole table. */
+export function compileKernel(
+  request: KernelRequest,
+  { plugins = [], passes, ...settings }: Watching & { plugins?: readonly Plugin[]; passes?: Pass<KernelState>[] } = {},
+): KernelArtifact {
+  if (request.gpu) return compilePtx(request, { plugins, ...settings });
+  const { name } = request.kernel;
+  using machine = cpuMachine(request);
+  using context = new ir.Context();
+  using module = context.parse(request.bitcode);
+  using builder = new ir.Builder(module);
+  const state = newKernelState({ module, builder }, request);
+  const subject = `the kernel ${name}`;
+  runPipeline(passes ?? cpuPasses(plugins), state, { ...settings, subject, machine, verify: request.verify });
+
+  settings.beforePass?.("generate-code");
   const text = request.emit && emitText(machine, module, request.emit);
   const { block } = present(state.bodies[0]);
   const { candidates, remarks, scratchBytes } = state;

@@ -12,6 +12,7 @@ import { respellForNvptx } from "../passes/nvptx/respell.js";
 import type { Pass } from "../passes/pass.js";
 import { checkProgram } from "../passes/prelink/check-program.js";
 import { dropTargetAttributes, findKernels, internalise } from "../passes/prelink/find-kernels.js";
+import type { TargetHooks } from "../passes/prelink/hooks.js";
 import { linkBuiltins } from "../passes/prelink/link-builtins.js";
 import { lowerAtomics } from "../passes/prelink/lower-atomics.js";
 import { forgetBlockAddresses, lowerEnqueue } from "../passes/prelink/lower-enqueue.js";
@@ -27,7 +28,7 @@ import { parseProgram } from "./frontend/clang.js";
 import { CPU_HOOKS } from "./frontend/cpu-hooks.js";
 import { linkUnits } from "./frontend/link-units.js";
 import { NVPTX_HOOKS } from "./frontend/nvptx-hooks.js";
-import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import { type RunnerSettings, runPipeline, type Watching } from "./pipeline.js";
 import type { Plugin } from "./plugins.js";
 
 function targetHost({ module }: ProgramState): void {
@@ -42,7 +43,7 @@ function markRelaxedMath({ kernels }: ProgramState): void {
   for (const kernel of kernels.keys()) ir.addAttribute(kernel, "function", "glasscl-relaxed-math", "true");
 }
 
-const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
+export const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   // Signatures are read from full debug information, before it is cut.
   { name: "find-kernels", run: findKernels },
   {
@@ -78,10 +79,23 @@ const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] => [
   { name: "check-gpu-kernels", when: ({ request }) => request.target === "nvptx64", run: checkGpuKernels },
 ];
 
+export function hooksFor(request: ProgramRequest, plugins: readonly Plugin[]): TargetHooks {
+  const hooks = { ...(request.target ? NVPTX_HOOKS : CPU_HOOKS) };
+  for (const plugin of plugins) Object.assign(hooks, plugin.hooks?.({ ...hooks }));
+  return hooks;
+}
+
+interface ProgramSettings extends Watching, Pick<RunnerSettings, "verify"> {
+  plugins?: readonly Plugin[];
+  /** Stands in for the whole table. */
+  passes?: Pass<ProgramState>[];
+}
+
 export function compileProgram(
   request: ProgramRequest,
-  { plugins = [], ...settings }: Pick<RunnerSettings, "verify" | "afterPass"> & { plugins?: readonly Plugin[] } = {},
+  { plugins = [], passes = programPasses(plugins), ...settings }: ProgramSettings = {},
 ): ProgramArtifact {
+  settings.beforePass?.("clang");
   const start = performance.now();
   const units = [request, ...(request.linkWith ?? [])].map(parseProgram);
   const log = units.map((unit) => unit.log).join("");
@@ -93,10 +107,9 @@ export function compileProgram(
   using module = linkUnits(context, units);
   settings.afterPass?.("clang", module, performance.now() - start);
   using builder = new ir.Builder(module);
-  const hooks = { ...(request.target ? NVPTX_HOOKS : CPU_HOOKS) };
-  for (const plugin of plugins) Object.assign(hooks, plugin.hooks?.({ ...hooks }));
+  const hooks = hooksFor(request, plugins);
   const state: ProgramState = { module, builder, request, hooks, kernels: new Map(), tables };
-  runPipeline(programPasses(plugins), state, { ...settings, subject: request.file });
+  runPipeline(passes, state, { ...settings, subject: request.file });
   const kernels = [...state.kernels.values()].filter((kernel) => !tables.blocks.includes(kernel));
   const bitcode = request.target ? respellForNvptx(module) : module.toBitcode();
   return { ...tables, bitcode, kernels, log, headers };

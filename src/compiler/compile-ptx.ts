@@ -13,7 +13,7 @@ import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { present } from "../support/errors.js";
 import { openBuiltinLibrary } from "./frontend/builtin-library.js";
-import { type RunnerSettings, runPipeline } from "./pipeline.js";
+import { runPipeline, type Watching } from "./pipeline.js";
 import type { Plugin } from "./plugins.js";
 
 const LEVELS = { scalar: 1, quick: 2, tuned: 3 } as const satisfies Record<Tier, number>;
@@ -28,10 +28,21 @@ const unrolling = (round: number): Pass<OneKernel>[] => [
   { name: `unroll-${round}`, llvm: `function(loop(loop-unroll-full),${TIDY},loop-simplify)` },
 ];
 
-const ptxPasses = (machine: ir.TargetMachine): Pass<OneKernel>[] => [
+export function gpuMachine({ gpu }: KernelRequest): ir.TargetMachine {
+  ir.initialiseBackEnd("NVPTX");
+  return new ir.TargetMachine({ triple: "nvptx64-nvidia-cuda", cpu: present(gpu), features: "", level: 3 });
+}
+
+function targetGpu({ module, request }: OneKernel): void {
+  using machine = gpuMachine(request);
+  module.setTarget(machine);
+}
+
+export const gpuPasses = (plugins: readonly Plugin[]): Pass<OneKernel>[] => [
+  ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
   { name: "add-gpu-calls", run: addGpuCalls },
   { name: "link-primitives", run: (state) => linkPrimitives(state, openBuiltinLibrary()) },
-  { name: "target-gpu", run: ({ module }) => module.setTarget(machine) },
+  { name: "target-gpu", run: targetGpu },
   { name: "isolate-kernel", run: isolateKernel },
   { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
   { name: "settle-numerics", run: (state) => settleNumerics({ ...state, cpu: { hasFma: true, vectorBytes: 16 } }) },
@@ -44,26 +55,17 @@ const ptxPasses = (machine: ir.TargetMachine): Pass<OneKernel>[] => [
   ...unrolling(2),
   { name: "overlap-loads", when: ({ request }) => request.tier === "tuned", run: overlapLoads },
   { name: "optimise", llvm: ({ request }) => `default<O${LEVELS[request.tier]}>,function(infer-address-spaces)` },
+  ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
+  { name: "spell-atomics", run: spellAtomics },
 ];
 
 export function compilePtx(
   request: KernelRequest,
-  { plugins = [], ...settings }: Pick<RunnerSettings, "afterPass"> & { plugins?: readonly Plugin[] },
+  { plugins = [], ...settings }: Watching & { plugins?: readonly Plugin[] },
 ): KernelArtifact {
-  ir.initialiseBackEnd("NVPTX");
-  using machine = new ir.TargetMachine({
-    triple: "nvptx64-nvidia-cuda",
-    cpu: present(request.gpu),
-    features: "",
-    level: 3,
-  });
+  using machine = gpuMachine(request);
   using context = new ir.Context();
-  const passes: Pass<OneKernel>[] = [
-    ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
-    ...ptxPasses(machine),
-    ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
-    { name: "spell-atomics", run: spellAtomics },
-  ];
+  const passes = gpuPasses(plugins);
   const lower = (module: ir.Module, kernel: KernelRequest["kernel"]) => {
     using builder = new ir.Builder(module);
     const state = {

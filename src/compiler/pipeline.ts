@@ -10,8 +10,12 @@ export interface RunnerSettings {
   machine?: ir.TargetMachine;
   /** After each pass, check the IR; after each of ours, also that every instruction has a source location. */
   verify?: boolean;
+  beforePass?: (name: string) => void;
   afterPass?: (name: string, module: ir.Module, milliseconds: number) => void;
 }
+
+/** What a tool may add to a compilation. */
+export type Watching = Pick<RunnerSettings, "beforePass" | "afterPass">;
 
 export function runPipeline<State extends PassState>(
   passes: readonly Pass<State>[],
@@ -21,6 +25,7 @@ export function runPipeline<State extends PassState>(
   const { module } = state;
   for (const pass of passes) {
     if (pass.when && !pass.when(state)) continue;
+    settings.beforePass?.(pass.name);
     const checksLocations = settings.verify && "run" in pass;
     // Clang and LLVM leave some instructions without a location, and that is not the next pass's fault.
     const excused = new Set(checksLocations ? unlocated(module) : []);

@@ -2,15 +2,18 @@
 import { register } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { backEnds, hasBackEnd, initialiseBackEnd } from "../llvm/back-ends.js";
 import type { OneKernel } from "../passes/kernel-state.js";
 import type { Pass, PassState } from "../passes/pass.js";
 import type { TargetHooks } from "../passes/prelink/hooks.js";
 import type { ProgramState } from "../passes/prelink/state.js";
-import { GlassclError, InputError, InternalError } from "../support/errors.js";
+import { GlassclError, InputError, InternalError, PluginError } from "../support/errors.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
 
 /** The default export of a plug-in's module. */
 export interface Plugin {
+  /** The back ends of LLVM that it generates code with, such as `NVPTX`. They are ready before it runs. */
+  backEnds?: string[];
   /** Gives the hooks to replace. It may call those that were there before. */
   hooks?: (before: TargetHooks) => Partial<TargetHooks>;
   /** On the program as clang made it, before any call is lowered. */
@@ -21,9 +24,11 @@ export interface Plugin {
   beforeInline?: Pass<OneKernel>[];
   /** On one kernel's optimised code. */
   beforeCodegen?: Pass[];
+  /** Passes that run only where `--passes` names them. */
+  passes?: Pass[];
 }
 
-const POINTS = ["beforeLink", "afterLink", "beforeInline", "beforeCodegen"] as const;
+export const POINTS = ["beforeLink", "afterLink", "beforeInline", "beforeCodegen", "passes"] as const;
 
 /** What goes wrong in a plug-in is no bug in glasscl, and names the plug-in. */
 function blaming<Inputs extends unknown[], Result>(culprit: string, run: (...inputs: Inputs) => Result) {
@@ -32,7 +37,7 @@ function blaming<Inputs extends unknown[], Result>(culprit: string, run: (...inp
       return run(...inputs);
     } catch (cause) {
       if (cause instanceof GlassclError && !(cause instanceof InternalError)) throw cause;
-      throw new InputError(`${culprit} failed: ${cause instanceof Error ? cause.message : cause}`, { cause });
+      throw new PluginError(`${culprit} failed: ${cause instanceof Error ? cause.message : cause}`, { cause });
     }
   };
 }
@@ -61,6 +66,11 @@ function guardHooks(path: string, hooks: NonNullable<Plugin["hooks"]>): Plugin["
   });
 }
 
+function readyBackEnd(path: string, name: string): void {
+  if (hasBackEnd(name)) initialiseBackEnd(name);
+  else throw new InputError(`the plug-in ${path} needs the back end ${name}; this LLVM has ${backEnds().join(", ")}`);
+}
+
 let resolvesItself = false;
 
 async function loadPlugin(path: string): Promise<Plugin> {
@@ -72,10 +82,11 @@ async function loadPlugin(path: string): Promise<Plugin> {
   const { default: plugin }: { default?: Plugin } = await import(pathToFileURL(path).href).catch((cause) => {
     throw new InputError(`cannot load the plug-in ${path}: ${cause}`, { cause });
   });
-  const keys: string[] = ["hooks", ...POINTS];
+  const keys: string[] = ["backEnds", "hooks", ...POINTS];
   if (typeof plugin !== "object" || plugin === null || Object.keys(plugin).some((key) => !keys.includes(key))) {
     throw new InputError(`the default export of ${path} must be an object with some of ${keys.join(", ")}`);
   }
+  for (const name of [plugin.backEnds ?? []].flat()) readyBackEnd(path, name);
   const guard = <State extends PassState>(passes: Pass<State>[] = []) =>
     [passes].flat().map((pass) => guardPass(path, pass));
   return {
@@ -84,6 +95,7 @@ async function loadPlugin(path: string): Promise<Plugin> {
     afterLink: guard(plugin.afterLink),
     beforeInline: guard(plugin.beforeInline),
     beforeCodegen: guard(plugin.beforeCodegen),
+    passes: guard(plugin.passes),
   };
 }
 

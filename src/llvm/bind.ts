@@ -59,9 +59,23 @@ function nativeType(kind: string): string {
   return PLAIN[kind as keyof typeof PLAIN] ?? "uintptr_t";
 }
 
-function resolve(name: string, [result, ...parameters]: Signature): Native {
+function openLibrary() {
   library ??= koffi.load(findToolchain().libLLVM);
-  const native: Native = library.func(`LLVM${name}`, nativeType(result), parameters.map(nativeType));
+  return library;
+}
+
+/** Whether this build of LLVM has the C function `LLVMName`. */
+export function hasFunction(name: string): boolean {
+  const opened = openLibrary();
+  try {
+    return Boolean(opened.func(`LLVM${name}`, "void", []));
+  } catch {
+    return false;
+  }
+}
+
+function resolve(name: string, [result, ...parameters]: Signature): Native {
+  const native: Native = openLibrary().func(`LLVM${name}`, nativeType(result), parameters.map(nativeType));
   const plain = (value: unknown) => (typeof value === "boolean" ? Number(value) : (value ?? 0));
   const converts = parameters.some((kind) => kind === "bool" || kind.endsWith("?"));
   const call: Native = converts ? (...values) => native(...values.map(plain)) : native;

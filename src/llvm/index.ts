@@ -1,6 +1,7 @@
 /** The typed IR layer, which passes and plug-ins are written against. */
 export type { Block, Func, Global, Instruction, Metadata, Type, Value } from "./api.js";
 export * from "./attributes.js";
+export * from "./back-ends.js";
 export * from "./builder.js";
 export * from "./debug-info.js";
 export * from "./functions.js";

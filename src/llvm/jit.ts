@@ -3,8 +3,8 @@ import koffi from "koffi";
 import { InternalError, present } from "../support/errors.js";
 import { findHost } from "../support/host.js";
 import { api } from "./api.js";
+import { initialiseBackEnd } from "./back-ends.js";
 import { bind, type Handle, Out, readBytes, takeMessage } from "./bind.js";
-import { initialiseBackEnd } from "./machine.js";
 
 const orc = bind({
   OrcCreateLLJIT: ["Error?", "bytes", "JitBuilder?"],

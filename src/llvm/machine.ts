@@ -1,19 +1,8 @@
 /** Target machines: LLVM's own passes, and code generation. */
 import { InputError, InternalError } from "../support/errors.js";
 import { api } from "./api.js";
-import { bind, Out, takeMessage } from "./bind.js";
+import { Out, takeMessage } from "./bind.js";
 import { type Module, Owned, takeBuffer } from "./module.js";
-
-const initialised = new Set<string>();
-
-/** Readies one of LLVM's back ends, by its name in the C API: `X86`, `NVPTX`. */
-export function initialiseBackEnd(name: string): void {
-  if (initialised.has(name)) return;
-  initialised.add(name);
-  const parts = ["TargetInfo", "Target", "TargetMC", "AsmPrinter"];
-  const table = Object.fromEntries(parts.map((part) => [`Initialize${name}${part}`, ["void"] as const]));
-  for (const initialise of Object.values(bind(table))) initialise();
-}
 
 /** The CPU that this process runs on. */
 export const hostCpu = (): { cpu: string; features: string } => ({
@@ -74,4 +63,16 @@ export function runLlvmPasses(module: Module, pipeline: string, machine?: Target
   const error = api.RunPasses(module.handle, pipeline, machine?.handle, options);
   api.DisposePassBuilderOptions(options);
   if (error) throw new InputError(takeMessage(api.GetErrorMessage(error), api.DisposeErrorMessage));
+}
+
+/** Why LLVM cannot read a pipeline, if it cannot. Nothing runs, since reading stops at a last pass that does not exist. */
+export function pipelineProblem(module: Module, pipeline: string, machine?: TargetMachine): string | undefined {
+  const sentinel = "glasscl-end-of-pipeline";
+  try {
+    runLlvmPasses(module, `${pipeline},${sentinel}`, machine);
+  } catch (error) {
+    const { message } = error as InputError;
+    if (!message.includes(`pass '${sentinel}'`)) return message.replace(`,${sentinel}`, "");
+  }
+  return undefined;
 }

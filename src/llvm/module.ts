@@ -1,6 +1,6 @@
 /** Contexts and modules. Each has one owner, who frees it with `using`; after that, touching it throws. */
 import { assert, InputError, InternalError } from "../support/errors.js";
-import { api, type Func, type Global, type Metadata, type Type } from "./api.js";
+import { api, type Func, type Global, type Metadata, type Type, type Value } from "./api.js";
 import { type Handle, Out, readBytes, takeMessage } from "./bind.js";
 import { collect } from "./functions.js";
 import { forgetAll } from "./memo.js";
@@ -85,6 +85,11 @@ export class Context extends Owned<"Context"> {
       typeof element === "string" ? api.MDStringInContext2(this.handle, element, Buffer.byteLength(element)) : element,
     );
     return api.MDNodeInContext2(this.handle, nodes, nodes.length);
+  }
+
+  /** An array of `i8`, with a zero after the bytes. */
+  string(bytes: Uint8Array): Value {
+    return api.ConstStringInContext2(this.handle, bytes, bytes.length, false);
   }
 
   createModule(name: string): Module {

@@ -20,6 +20,9 @@ export class InputError extends GlassclError {
 /** The source does not compile. The message is the compiler's diagnostics. */
 export class CompileError extends InputError {}
 
+/** A plug-in threw an exception, or made invalid IR. */
+export class PluginError extends InputError {}
+
 /** A bug in glasscl: a broken invariant, or a crash in clang or LLVM. */
 export class InternalError extends GlassclError {
   readonly exitStatus = 70;

@@ -14,7 +14,7 @@ export function cacheHome(): string {
 }
 
 /** `kernels` is the default kernel cache, `built` holds what is built once (the pool, the built-in library). */
-export function userFolder(name: "kernels" | "built"): string {
+export function userFolder(name: "kernels" | "built" | "reproducers"): string {
   return join(cacheHome(), "glasscl", name);
 }
 

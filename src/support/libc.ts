@@ -58,6 +58,7 @@ export const libc = {
   ) => number,
   exitAtOnce: library.func("void _exit(int)") as (status: number) => void,
   setpgid: library.func("int setpgid(int, int)") as (process: number, group: number) => number,
+  setrlimit: library.func("int setrlimit(int, void *)") as (resource: number, limits: BigUint64Array) => number,
   prctl: library.func("int prctl(int, unsigned long)") as (option: number, value: number) => number,
 };
 
@@ -86,6 +87,7 @@ export const SYSTEM = {
   WEXITED_NOWAIT: 0x1000004,
   CLD_EXITED: 1,
   PR_SET_PDEATHSIG: 1,
+  RLIMIT_CORE: 4,
 } as const;
 
 /** Passes on a system call's result, unless it says that the call failed. */

@@ -64,7 +64,7 @@ export function nameSource(source: string, file: string): string {
 }
 
 /** Gives `run` the flags under which clang sees files that need not be on disk. */
-function withOverlay<T>(files: Record<string, string>, run: (flags: string[]) => T): T {
+export function withOverlay<T>(files: Record<string, string>, run: (flags: string[]) => T): T {
   if (Object.keys(files).length === 0) return run([]);
   const folder = mkdtempSync(join(tmpdir(), "glasscl-"));
   try {

@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 import koffi from "koffi";
-import { CompileError, InputError, InternalError, present } from "../../support/errors.js";
+import { CompileError, InputError, InternalError, PluginError, present } from "../../support/errors.js";
 import { checked, createMemoryFile, isReadable, libc, SYSTEM } from "../../support/libc.js";
 import {
   type Answer,
@@ -21,7 +21,7 @@ export type Outcome<Result = Tasks[TaskName]["result"]> = { result: Result } | {
 /** LLVM keeps some of what it allocates, so a process that has grown past this is replaced. */
 const RETIREMENT_BYTES = 768 * 2 ** 20;
 
-const ERRORS = [CompileError, InputError];
+const ERRORS = [CompileError, InputError, PluginError];
 
 export class CompilerProcess {
   readonly #child: ChildProcess;

@@ -2,9 +2,10 @@
  * Hands compilations to child processes. There are two lanes, each with its own queue and process, so that work in
  * the background never holds up a caller. A job advances when it is polled or awaited, and from the event loop.
  */
-import { present } from "../../support/errors.js";
+import { InternalError, present } from "../../support/errors.js";
 import { CompilerProcess, type Outcome } from "./compiler-process.js";
 import type { Question, TaskName, Tasks } from "./protocol.js";
+import { saveReproducer } from "./reproducer.js";
 
 export type Priority = "foreground" | "background";
 
@@ -84,10 +85,14 @@ export function submit<Name extends TaskName>(
   onResult: (result: Tasks[Name]["result"]) => void,
 ): Pending<Tasks[Name]["result"]> {
   const lane = LANES[priority];
+  const { request }: Question = question;
   let outcome: Outcome<Tasks[Name]["result"]> | undefined;
   const record = (arrived: Outcome) => {
     outcome = arrived;
     if ("result" in arrived) onResult(arrived.result);
+    else if (arrived.error instanceof InternalError && !("module" in request)) {
+      arrived.error = new InternalError(`${arrived.error.message}\n${saveReproducer(request)}`);
+    }
   };
   const job: Job = { question, listeners: [record], awaited: false };
   lane.jobs.push(job);

@@ -9,7 +9,7 @@ import { present } from "../../support/errors.js";
 import { readSignature } from "./read-signature.js";
 import type { ProgramState } from "./state.js";
 
-const BODY_PREFIX = "__clang_ocl_kern_imp_";
+export const BODY_PREFIX = "__clang_ocl_kern_imp_";
 
 export function findKernels({ module, kernels }: ProgramState): void {
   for (const body of module.functions().filter((func) => ir.nameOf(func).startsWith(BODY_PREFIX))) {

@@ -3,9 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { writeOutput } from "../../support/files.js";
+import type { Results } from "../reduce/results.js";
 import { isRecord } from "../subject/launch-schema.js";
 import { type Generated, generate } from "./generator/generate.js";
-import { type Failure, type Judging, judge, type Results, type Verdict } from "./judge.js";
+import { type Failure, type Judging, judge, type Verdict } from "./judge.js";
 import { shrink } from "./shrink.js";
 
 export interface Campaign extends Judging {

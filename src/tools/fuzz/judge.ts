@@ -7,12 +7,9 @@ import type { Launch } from "../../runtime/launch.js";
 import { allocate, PAGE_BYTES, release } from "../../runtime/memory.js";
 import { GlassclError, KernelError, present } from "../../support/errors.js";
 import type { Options } from "../../support/options.js";
-import { count } from "../../support/terminal.js";
+import { findDifference, type Results } from "../reduce/results.js";
 import { type OpenLaunch, openLaunch } from "../subject/open.js";
 import { Scalars } from "../subject/scalars.js";
-
-/** The contents of the output buffers, by name. */
-export type Results = Map<string, Scalars>;
 
 export interface Judging {
   options: Options;
@@ -83,24 +80,6 @@ function runGuarded(launch: OpenLaunch, kernel: Kernel, edge: "end" | "start") {
   }
   for (const { bytes } of copies.values()) release(bytes.buffer);
   return { report, results };
-}
-
-/** Any NaN equals any other, but 0 is not -0. Padding may hold anything. */
-export function findDifference(actual: Results, expected: Results): string | undefined {
-  for (const [name, got] of actual) {
-    const wanted = present(expected.get(name));
-    if (Buffer.compare(got.bytes, wanted.bytes) === 0) continue;
-    const differing: number[] = [];
-    for (let index = 0; index < wanted.count; index++) {
-      if (!Object.is(got.get(index), wanted.get(index)) && !wanted.slot(index).isPadding) differing.push(index);
-    }
-    const [first] = differing;
-    if (first === undefined) continue;
-    const show = (scalars: Scalars) => (Object.is(scalars.get(first), -0) ? "-0" : scalars.get(first));
-    const share = `${differing.length} of ${count(wanted.count, "scalar")}`;
-    return `${name} differs in ${share}; at ${first} it has ${show(got)}, and the scalar code gave ${show(wanted)}`;
-  }
-  return undefined;
 }
 
 /** An error's first line, without what changes as a kernel shrinks. */

@@ -2,8 +2,8 @@
 import { dirname, resolve } from "node:path";
 import koffi from "koffi";
 import { quote } from "shlex";
-import { CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_SHAPES, packSampler, type Sampler } from "../opencl/image.js";
-import { describeImage } from "../runtime/images.js";
+import { CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_SHAPES, packSampler, type Sampler } from "../../opencl/image.js";
+import { describeImage } from "../../runtime/images.js";
 import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
 import type { Session, Trial, TrialArgument, TrialImage } from "./trial.js";
 
@@ -14,6 +14,8 @@ const DEVICE_QUEUE = [0x1093, 1 | 4 | 8, 0];
 /** The other addressing modes and the other filter follow these, in the order of their bits. */
 const ADDRESS_NONE = 0x1130;
 const FILTER_NEAREST = 0x1140;
+
+const BUILD_LOG = 0x1183;
 
 /** Every argument of these functions travels in an integer register: `n` is a number or a handle, `p` a pointer. */
 const FUNCTIONS = {
@@ -38,6 +40,11 @@ const FUNCTIONS = {
   clEnqueueMapBuffer: "nnnnnnnppp",
   clEnqueueUnmapMemObject: "nnnnpp",
   clFinish: "n",
+  clGetProgramBuildInfo: "nnnnpp",
+  clReleaseMemObject: "n",
+  clReleaseSampler: "n",
+  clReleaseKernel: "n",
+  clReleaseProgram: "n",
 };
 
 /** Binds the functions so that a failure throws, and one that returns a handle or an address needs no last argument. */
@@ -93,7 +100,7 @@ export function openDevice(loader: string) {
   const context = cl.clCreateContext(null, 1, devices, null, null);
   const queue = cl.clCreateCommandQueue(context, devices[0], 0);
 
-  const build = (text: string, options: string, name: string) => {
+  const build = (text: string, options: string, name?: string) => {
     const source = cString(text);
     const program = cl.clCreateProgramWithSource(
       context,
@@ -101,14 +108,24 @@ export function openDevice(loader: string) {
       words([koffi.address(source)]),
       words([source.length - 1]),
     );
-    cl.clBuildProgram(program, 1, devices, cString(options), null, null);
-    return cl.clCreateKernel(program, cString(name));
+    try {
+      cl.clBuildProgram(program, 1, devices, cString(options), null, null);
+      return name === undefined ? 0 : cl.clCreateKernel(program, cString(name));
+    } catch (error) {
+      const size = words([0]);
+      cl.clGetProgramBuildInfo(program, devices[0], BUILD_LOG, 0, null, size);
+      const log = Buffer.alloc(Number(size[0]) + 1);
+      cl.clGetProgramBuildInfo(program, devices[0], BUILD_LOG, log.length, log, null);
+      throw new Error(`${(error as Error).message}\n${log.subarray(0, log.indexOf(0))}`);
+    } finally {
+      cl.clReleaseProgram(program);
+    }
   };
   return { cl, devices, context, queue, build };
 }
 
-export function openPlatform(loader: string, trial: Trial): Session {
-  const { cl, devices, context, queue, build } = openDevice(loader);
+export function openPlatform(device: ReturnType<typeof openDevice>, trial: Trial): Session & Disposable {
+  const { cl, devices, context, queue, build } = device;
   if (trial.usesQueue) cl.clCreateCommandQueueWithProperties(context, devices[0], words(DEVICE_QUEUE));
   const kernel = build(trial.source, `-I ${quote(dirname(resolve(trial.file)))} ${trial.options}`, trial.kernel);
 
@@ -170,5 +187,11 @@ export function openPlatform(loader: string, trial: Trial): Session {
     write: transfer("Write"),
     read: transfer("Read"),
     note: () => "",
+    [Symbol.dispose]() {
+      cl.clReleaseKernel(kernel);
+      for (const [index, handle] of buffers.entries()) {
+        if (handle) cl[trial.arguments[index]?.kind === "sampler" ? "clReleaseSampler" : "clReleaseMemObject"](handle);
+      }
+    },
   };
 }

@@ -1,8 +1,8 @@
-/** What the benchmark hands to the process that times one launch on one platform, and what it gets back. */
-import type { ImageShape, Sampler } from "../opencl/image.js";
-import type { KernelSignature } from "../opencl/signature.js";
-import type { Range } from "../runtime/geometry.js";
-import type { ImageLayout } from "../runtime/images.js";
+/** What is handed to the process that runs one launch on one platform, and what it gets back. */
+import type { ImageShape, Sampler } from "../../opencl/image.js";
+import type { KernelSignature } from "../../opencl/signature.js";
+import type { Range } from "../../runtime/geometry.js";
+import type { ImageLayout } from "../../runtime/images.js";
 
 /** In the place of a peer's loader: the kernel is built by nvcc, and launched by glasscl. */
 export const NVCC = "nvcc";

@@ -1,0 +1,76 @@
+/** Failures of one of our codes for a launch: it does not compile, or it does not do what the scalar code does. */
+import { present } from "../../../support/errors.js";
+import { flagsOf } from "../../opt/job.js";
+import { type Failure, hasSameCause } from "../../sandbox/failure.js";
+import type { Experiment, Laboratory, Observation } from "../laboratory.js";
+import type { Code, LaunchInput } from "../launch-tasks.js";
+import { bisect } from "../search.js";
+import type { Specimen } from "../specimen.js";
+
+export interface LaunchSetting {
+  laboratory: Laboratory;
+  code: Code;
+  needsPlugins: boolean;
+}
+
+export const inputFor = ({ laboratory, ...rest }: LaunchSetting, path: string): LaunchInput => ({
+  ...rest,
+  path,
+  seconds: laboratory.launchSeconds(),
+});
+
+const titleOf = ({ tier, candidate }: Code) => `the ${tier} code${candidate ? ` (candidate ${candidate})` : ""}`;
+
+function commandFor({ verify, withhold, candidate, ...code }: Code, path: string, isSubtle = false): string[] {
+  const flags = flagsOf({ ...code, candidate: candidate || undefined, withhold: withhold?.join() });
+  const words = isSubtle || withhold ? ["reduce", path, "--once"] : ["run", path];
+  return ["glasscl", ...words, ...flags, ...(verify ? ["--verify"] : [])];
+}
+
+export function buildExperiment(setting: LaunchSetting, pass?: string): Experiment {
+  return {
+    title: `compiling ${titleOf(setting.code)}`,
+    pass,
+    async run(path) {
+      const report = await setting.laboratory.launches.call("build", inputFor(setting, path));
+      return { ...report, candidates: report.result?.candidates };
+    },
+    command: (path) => commandFor(setting.code, path),
+    narrow: async (specimen, { step }) => ({ experiment: buildExperiment(setting, step), specimen }),
+  };
+}
+
+export function compareExperiment(setting: LaunchSetting, guilty?: { height: number; name: string }): Experiment {
+  const { laboratory, code } = setting;
+  const compare = async (path: string, heights: { height?: number; guilty?: number }): Promise<Observation> => {
+    const report = await laboratory.launches.call("compareCodes", { ...inputFor(setting, path), ...heights });
+    const { difference, expected, seconds } = report.result ?? {};
+    const { failure = difference, longestSeconds } = report;
+    return { failure, expected, longestSeconds, launchSeconds: seconds, isSubtle: difference?.isSubtle };
+  };
+
+  const blame = async (path: string, failure: Failure): Promise<Experiment> => {
+    const { rungs } = present((await laboratory.launches.call("build", inputFor(setting, path))).result);
+    const differs = async (height: number) => {
+      const seen = height > 0 ? await compare(path, { height }) : {};
+      // A wrong index may show as a wrong result at one height and as a fault at another.
+      return seen.expected !== undefined || hasSameCause(seen.failure, failure);
+    };
+    const height = await bisect(rungs.length, differs);
+    return compareExperiment(setting, { height, name: present(rungs[height - 1]) });
+  };
+
+  const experiment: Experiment = {
+    title: `running ${titleOf(code)}`,
+    pass: guilty?.name,
+    run: (path) => compare(path, { guilty: guilty?.height }),
+    command: (path, _, { isSubtle }) => commandFor(code, path, isSubtle),
+    async narrow(specimen: Specimen, failure) {
+      // If the reference itself faults, no pass is to blame.
+      const { expected } = await laboratory.observe(experiment, specimen);
+      if (!expected) return { experiment, specimen };
+      return { experiment: await laboratory.withFiles(specimen, (path) => blame(path, failure)), specimen };
+    },
+  };
+  return experiment;
+}

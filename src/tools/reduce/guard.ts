@@ -1,0 +1,41 @@
+/** Keeps a candidate a real program: it may have no kind of undefined behaviour that the input lacks. */
+import { describeFailure } from "../sandbox/failure.js";
+import { codeOf } from "./diagnose.js";
+import type { Laboratory } from "./laboratory.js";
+import type { Opened } from "./open-specimen.js";
+import type { Listener, Reducing } from "./settings.js";
+import type { Source, Specimen } from "./specimen.js";
+
+export type Guard = (candidate: Specimen) => Promise<boolean>;
+
+export async function openGuard(
+  laboratory: Laboratory,
+  opened: Opened,
+  settings: Reducing,
+  listener: Listener,
+): Promise<Guard> {
+  const { specimen, needsPlugins } = opened;
+  if (!settings.check || "ir" in specimen || !(specimen.launch || settings.platform)) return async () => true;
+  const code = { ...codeOf(settings, "scalar"), verify: false };
+  const examine = (candidate: Source, seconds: number) =>
+    laboratory.withFiles(candidate, (path) =>
+      candidate.launch
+        ? laboratory.checker.call("findUndefined", { path, code, needsPlugins, seconds })
+        : laboratory.checker.call("findWarnings", { path, options: candidate.options }),
+    );
+
+  const { result: first, failure } = await examine(specimen, laboratory.launchSeconds(Number.POSITIVE_INFINITY));
+  if (failure) {
+    listener.note(`candidates are not checked for undefined behaviour, since ${describeFailure(failure)}`);
+    return async () => true;
+  }
+  if (first.kinds.length > 0) {
+    listener.note(
+      `the input is itself at fault (${[...new Set(first.kinds)].join(", ")}), which may be the cause; see glasscl check`,
+    );
+  }
+  return async (candidate) => {
+    const { result } = await examine(candidate as Source, laboratory.launchSeconds(first.seconds));
+    return result?.kinds.every((kind) => first.kinds.includes(kind)) ?? false;
+  };
+}

@@ -1,0 +1,25 @@
+/** The main module of a sandbox's process: it calls one exported function after another. */
+import { constants } from "node:os";
+import { libc, SYSTEM } from "../../support/libc.js";
+import { failureOf, type Outcome } from "./failure.js";
+import { currentStep, enterStep } from "./step.js";
+
+export interface Call {
+  module: string;
+  name: string;
+  input: unknown;
+}
+
+async function answer({ module, name, input }: Call): Promise<Outcome<unknown>> {
+  try {
+    enterStep("starting");
+    return { result: await (await import(module))[name](input) };
+  } catch (error) {
+    return { failure: failureOf(error, currentStep()) };
+  }
+}
+
+libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
+// A thousand crashes must not leave a thousand core files.
+libc.setrlimit(SYSTEM.RLIMIT_CORE, new BigUint64Array(2));
+process.on("message", async (call: Call) => process.send?.(await answer(call)));
