@@ -45,19 +45,20 @@ HELPER bool happens_before(global const Launch* launch, ulong fenced, bool is_lo
   return launch->releases && was_acquired(launch, cell, item);
 }
 
-// Two accesses that nothing orders are a race, unless both are atomic and each one's scope includes the other.
-CALLED static void meet(global Launch* launch, ulong cell, ulong site, ulong item, ulong object, ulong offset) {
+// Two accesses that nothing orders are a race, unless both are atomic and each one's scope includes the other. It is reported.
+CALLED static bool is_race(global Launch* launch, ulong cell, ulong site, ulong item, ulong object, ulong offset) {
   bool same_group = TIME_OF(cell) >= launch->group_start;
   uchar scope = __builtin_elementwise_min(launch->scopes[site], launch->scopes[SITE_OF(cell)]);
-  if (scope == DEVICE || (scope == GROUP && same_group) || launch->diverged) return;
-  if (scope == SUB_GROUP && shares_sub_group(launch, cell, item)) return;
+  if (scope == DEVICE || (scope == GROUP && same_group) || launch->diverged) return false;
+  if (scope == SUB_GROUP && shares_sub_group(launch, cell, item)) return false;
   global Finding* finding = __glasscl_check_count(launch, RACE, site, SITE_OF(cell));
-  if (!finding) return;
+  if (!finding) return true;
   finding->item = __glasscl_check_position(launch, current_group(launch), item);
   finding->other_item = __glasscl_check_position(launch, launch->turns[turn_at(launch, TIME_OF(cell))].group, ITEM_OF(cell));
   finding->object = object;
   finding->details[0] = offset;
   finding->details[1] = same_group && TIME_OF(cell) < launch->last_barrier;
+  return true;
 }
 
 HELPER void touch(global Launch* launch, ulong site, ulong item, ulong id, ulong offset, ulong bytes, bool writes,
@@ -69,9 +70,8 @@ HELPER void touch(global Launch* launch, ulong site, ulong item, ulong id, ulong
   object->low = __builtin_elementwise_min(object->low, offset);
   object->high = __builtin_elementwise_max(object->high, offset + bytes);
 #define IS_ORDERED(cell) happens_before(launch, fenced, is_local, cell, item)
-#define MEET(first) \
-  if (*(first) && !IS_ORDERED(*(first))) meet(launch, *(first), site, item, id, at); \
-  else if (*(first) & HAS_SECOND && !IS_ORDERED((first)[2 * plane])) meet(launch, (first)[2 * plane], site, item, id, at)
+#define RACES(cell) (!IS_ORDERED(cell) && is_race(launch, cell, site, item, id, at))
+#define MEET(first) (void)(*(first) && !RACES(*(first)) && *(first) & HAS_SECOND && RACES((first)[2 * plane]))
 
   for (ulong at = offset; at < offset + bytes; at += 1UL << grain) {
     global ulong *writer = object->cells + (at >> grain), *reader = writer + plane, *own = writes ? writer : reader;

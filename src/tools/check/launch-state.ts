@@ -119,7 +119,9 @@ export class LaunchState implements Disposable {
       ...others.map((buffer) => ({ ...loose, ...buffer })),
     ];
     for (const object of loose.isAccessed ? this.objects.filter(({ start }) => start > 0) : []) {
-      Object.assign(object, { isAccessed: true, isWritten: object.isWritten || loose.isWritten, grain: 1 });
+      object.isAccessed = true;
+      object.isWritten ||= loose.isWritten;
+      object.grain = Math.min(object.grain, loose.grain);
     }
     const bytes = 8 * (WORDS.objects + OBJECT.words * this.objects.length);
     this.address = this.#map(bytes);
@@ -283,7 +285,7 @@ export class LaunchState implements Disposable {
     for (const set of overlapping(shared)) {
       if (!tracksAll && !set.some(({ isWritten }) => isWritten)) continue;
       const first = present(set[0]).start;
-      const multiples = set.reduce((all, { start, grain }) => all | grain | ((start - first) % 16), 16);
+      const multiples = set.reduce((all, { start, grain }) => all | grain | (start % 16), 16);
       const step = multiples & -multiples;
       const plane = Math.ceil(Math.max(...set.map(({ start, bytes }) => start + bytes - first)) / step);
       const cells = this.#map(8 * PLANES * plane);

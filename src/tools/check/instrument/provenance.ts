@@ -13,6 +13,7 @@ import { InputError, present } from "../../../support/errors.js";
 import { MOST_OBJECTS } from "../layout.js";
 import { LOOSE_OBJECT, type MemoryObject, NULL_OBJECT } from "../tables.js";
 import { variablesOf } from "./prepare.js";
+import { isUnsetMarker } from "./shadows.js";
 import { type CheckState, callRuntime, loadField, variableName } from "./state.js";
 
 /** Both are `i64`. A loose pointer's offset is its address. */
@@ -250,7 +251,8 @@ export class Provenance {
       const variable = objects.findLastIndex(({ variableAt }) => variableAt !== undefined && variableAt <= start);
       return { id: variable, offset: fixed.offset - present(objects[variable]?.variableAt) };
     }
-    return { id: ir.isZero(pointer) || ir.isUndefined(pointer) ? NULL_OBJECT : LOOSE_OBJECT, offset: 0 };
+    const isNull = ir.isZero(pointer) || ir.isUndefined(pointer) || isUnsetMarker(pointer);
+    return { id: isNull ? NULL_OBJECT : LOOSE_OBJECT, offset: 0 };
   }
 
   /** An offset, after the step that an instruction takes. */

@@ -60,12 +60,12 @@ function changesNothing({ builder, kernel }: CheckState, write: ir.Instruction, 
 export function tellRaces(state: CheckState, instruction: ir.Instruction, targets: Target[], racer: ir.Value): void {
   const { builder } = state;
   for (const target of targets.toReversed()) {
-    const { site, object, offset, pointer, action, alignment, isComputed, isAsync } = target;
+    const { site, object, offset, pointer, action, alignment, isAsync } = target;
     const shared = target.objects
       .map((id) => present(state.objects[id]))
       .filter(({ space, parameter }) => space === "global" || space === "local" || parameter !== undefined);
     for (const piece of shared.length > 0 ? piecesOf(state, instruction, target) : []) {
-      const multiples = isComputed ? 1 : alignment | piece.at | Number(ir.intValue(piece.bytes) ?? 1n);
+      const multiples = alignment | piece.at | Number(ir.intValue(piece.bytes) ?? 1n);
       for (const each of shared) each.grain = Math.min(each.grain, multiples & -multiples);
       const start = builder.binary("add", offset, BigInt(piece.at));
       const inputs = [word(site), isAsync ? word(0) : racer, object, start, piece.bytes];
