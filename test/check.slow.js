@@ -43,6 +43,12 @@ for (let seed = SEED; seed < SEED + KERNELS; seed++) {
   });
 }
 
+test("Oclgrind's findings are heard", async () => {
+  const folder = scratchFolder({ "k.cl": "kernel void k(global int* out) { *out = get_global_id(0); }" });
+  const launch = await openLaunch(join(folder, "k.cl"), { global: [2], arg: ["out.length=1"] });
+  assert.match(runOnOclgrind(trialOf(launch, 0)).report, /data race/);
+});
+
 /** Each replaces one match. */
 const MUTATIONS = {
   "a dropped barrier": [/barrier\(\w+\)/g, () => ""],

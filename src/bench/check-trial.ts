@@ -11,8 +11,9 @@ export interface CheckCost {
   bytes: number;
 }
 
+/** A process that has ended has none. */
 const readMemory = (process: string, field: string) =>
-  1024 * Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${process}/status`, "utf8"))?.[1]);
+  1024 * Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${process}/status`, "utf8"))?.[1] ?? 0);
 
 const [trialPath = "", loader] = process.argv.slice(2);
 const trial: Trial = deserialize(readFileSync(trialPath));
