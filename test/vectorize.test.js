@@ -227,6 +227,14 @@ const CASES = {
     ],
     shows: ({ text }) => assert.doesNotMatch(text, /[su](div|rem) </),
   },
+  "a square root that no item wants is skipped": {
+    kernel: `(global const float* in, global float* out) {
+      float v = in[get_global_id(0)]; out[get_global_id(0)] = v < 0.0f ? 7.0f : sqrt(v); }`,
+    range: { global: [512] },
+    args: { in: filled(Float32Array, 512, (i) => (i < 300 || i % 5 ? -1 : i * i)) },
+    out: [512, (i) => (i < 300 || i % 5 ? 7 : i), Float32Array],
+    shows: ({ kinds }) => assert.ok(kinds.includes("masked")),
+  },
   "a loop that waits for a lock runs scalar, and says why": {
     kernel: `(global int* out) {
       while (atomic_cmpxchg(&out[1], 0, 1) != 0) {}
@@ -274,3 +282,9 @@ for (const [
     shows({ artifact, text: artifact.text, kinds: [...new Set(artifact.remarks.map(({ kind }) => kind))].sort() });
   });
 }
+
+test("lanes run along the first dimension when nothing says that there are others", async () => {
+  const { artifact } = await compile("kernel void k(global float* x) { x[get_global_id(0)] *= 3; }");
+  const request = { bitcode: artifact.bitcode, kernel: artifact.kernels[0], tier: "tuned", facts: { compact: true } };
+  assert.deepEqual(compileKernel(request).unit.slice(1), [1, 1]);
+});

@@ -1,6 +1,7 @@
 /** The pipeline from portable IR to a CPU entry point. */
 import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass } from "../passes/pass.js";
+import { branchRoundSlowArms } from "../passes/scalar/branch-round-slow-arms.js";
 import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
@@ -85,6 +86,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   },
   { name: "unshield-calls", when: splitsVectors, run: unshieldCalls },
   { name: "find-tallies", when: isTuned, run: findTallies },
+  { name: "branch-round-slow-arms", when: (state) => isTuned(state) && splitsVectors(state), run: branchRoundSlowArms },
   { name: "pretest-atomics", when: isOptimised, run: pretestAtomics },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
   { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },

@@ -31,7 +31,9 @@ export function divides(state: KernelState, { block, layout }: Plan, dimension: 
 /** Without groups, an edge body takes the blocks that stick out of the range. */
 const hasTileEdge = ({ bodies, byGroups }: KernelState): boolean => bodies.length > 1 && !byGroups;
 const longDimensions = (state: KernelState): Dimension[] =>
-  DIMENSIONS.filter((dimension) => (sizeOf(state, dimension) ?? 2) > 1);
+  DIMENSIONS.filter(
+    (dimension) => (sizeOf(state, dimension) ?? (dimension === 0 || state.request.facts.dimensions ? 2 : 1)) > 1,
+  );
 const another = (dimension: Dimension): Dimension => (dimension === 0 ? 1 : 0);
 
 function rowCounts(state: KernelState, across: Dimension): number[] {

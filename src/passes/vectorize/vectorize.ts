@@ -15,6 +15,7 @@ import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Body, type Input, type KernelState, PROBE } from "../kernel-state.js";
+import { isSlowArithmetic } from "../scalar/branch-round-slow-arms.js";
 import { addBodyFunction, inputOf, knownField } from "../workgroup/bodies.js";
 import { emitArithmetic, mayTrap, widensWhole } from "./emit-arithmetic.js";
 import { combines, emitCombinedAtomic } from "./emit-combined-atomic.js";
@@ -125,6 +126,7 @@ class InstructionEmitter implements BlockEmitter {
       code.length <= UNTESTED_LIMIT &&
       code.every((instruction) => {
         if (this.#isSerial(instruction) || mayTrap(instruction) || ir.opcode(instruction) === "fence") return false;
+        if (isSlowArithmetic(instruction)) return false;
         const pointer = ir.accessedPointer(instruction);
         const accessed = ir.opcode(instruction) === "store" ? ir.operand(instruction, 0) : instruction;
         return !pointer || this.#shapes.of(pointer).lane === BigInt(module.sizeOf(ir.typeOf(accessed)));
