@@ -6,6 +6,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileKernel } from "../dist/compiler/compile-kernel.js";
 import { allocate, compile } from "../dist/index.js";
+import { factsOf } from "../dist/runtime/facts.js";
+import { ArgumentBlock } from "../dist/runtime/launch.js";
 
 function filled(Type, length, value = () => 0) {
   const array = new Type(allocate(length * Type.BYTES_PER_ELEMENT, { alignment: 1 }));
@@ -183,6 +185,58 @@ const CASES = {
     out: [85, (i) => (i & 64) + ((i & 63) >> 1)],
     shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
   },
+  "a pointer that crosses a barrier still points into its array": {
+    kernel: `(global const int* at, global int* out) {
+      local int shared[64];
+      int own[8], lane = get_local_id(0);
+      for (int j = 0; j < 8; j++) own[j] = j;
+      local int* slot = shared + lane;
+      int* element = own + at[lane] % 8;
+      *slot = lane;
+      *element += 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      int same = at[lane + 1] - 1, before = shared[same] + own[same % 8];
+      *slot = 100;
+      *element = 1000;
+      out[lane] = before + shared[same] + own[same % 8]; }`,
+    range: { global: [64], local: [64] },
+    args: { at: filled(Int32Array, 65, (i) => i) },
+    out: [64, (i) => i + (i % 8) + 1101],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
+  "a group of loads does not rise past a group of stores that sinks": {
+    kernel: `(global int* out) {
+      int i = get_global_id(0);
+      global int* words = out + 4 * i;
+      global short* halves = (global short*)words;
+      words[1] = i << 16;
+      int untouched = halves[4];
+      words[0] = untouched + 1;
+      words[3] = halves[3]; }`,
+    range: { global: [64] },
+    args: {},
+    out: [256, (at) => [1, (at >> 2) << 16, 0, at >> 2][at % 4]],
+    shows: ({ kinds }) => assert.ok(kinds.includes("shuffled")),
+  },
+  "a loop that tests the last turn's counter is unrolled far enough": {
+    kernel: `(global const int* in, global int* out) {
+      int i = get_global_id(0), last = in[i] & 1, step = 64, total = 0, more;
+      do { total += in[step]; more = last + step > 10; last = step; step >>= 2; } while (more);
+      out[i] = total; }`,
+    range: { global: [64] },
+    args: { in: filled(Int32Array, 65, (i) => i) },
+    out: [64, () => 64 + 16 + 4 + 1],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("masked")),
+  },
+  "a vector that cannot be split runs scalar, whichever id it depends on": {
+    kernel: `(global int* out) {
+      int x = get_global_id(0), y = get_global_id(1);
+      ((volatile global int4*)out)[x * 64 + y] = (int4)(y, y + 1, 2, 3); }`,
+    range: { global: [2, 64] },
+    args: {},
+    out: [512, (at) => [(at >> 2) % 64, ((at >> 2) % 64) + 1, 2, 3][at % 4]],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
+  },
   "one atomic hands out places to a whole block": {
     kernel: `(global int* out) {
       local int next;
@@ -234,6 +288,23 @@ const CASES = {
     args: { in: filled(Float32Array, 512, (i) => (i < 300 || i % 5 ? -1 : i * i)) },
     out: [512, (i) => (i < 300 || i % 5 ? 7 : i), Float32Array],
     shows: ({ kinds }) => assert.ok(kinds.includes("masked")),
+  },
+  "a loop that takes work from a counter is vectorised": {
+    kernel: "(global int* out) { for (int i; (i = atomic_inc(out)) < 300; ) out[i + 1] = i; }",
+    range: { global: [200] },
+    args: {},
+    out: [301, (i) => (i === 0 ? 500 : i - 1)],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
+  "a counter that is set back is a lock": {
+    kernel: `(global int* out) {
+      while (atomic_inc(&out[1]) != 0) {}
+      *(volatile global int*)out += 1;
+      atomic_xchg(&out[1], 0); }`,
+    range: { global: [200] },
+    args: {},
+    out: [2, (i) => (i === 0 ? 200 : 0)],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
   },
   "a loop that waits for a lock runs scalar, and says why": {
     kernel: `(global int* out) {
@@ -287,4 +358,17 @@ test("lanes run along the first dimension when nothing says that there are other
   const { artifact } = await compile("kernel void k(global float* x) { x[get_global_id(0)] *= 3; }");
   const request = { bitcode: artifact.bitcode, kernel: artifact.kernels[0], tier: "tuned", facts: { compact: true } };
   assert.deepEqual(compileKernel(request).unit.slice(1), [1, 1]);
+});
+
+test("a pointer into the middle of a small allocation is not a table", async () => {
+  const program = await compile("kernel void k(global const int* in, global int* out) { *out = in[-1]; }");
+  const signature = program.kernel("k").signature;
+  const tablesFor = (address) => {
+    const launch = { geometry: { global: [1, 1, 1], local: [1, 1, 1] }, arguments: new ArgumentBlock(signature) };
+    const facts = {};
+    launch.arguments.setBuffer(launch.arguments.slots[0], 4096, 64, address);
+    for (const fact of factsOf(signature)) fact.state(facts, launch);
+    return facts.tableBytes;
+  };
+  assert.deepEqual([tablesFor(4096), tablesFor(4100)], [{ 0: 64 }, undefined]);
 });

@@ -44,8 +44,8 @@ export function findRuns(
   reachOf: (access: ir.Instruction) => Reach | undefined,
 ): AccessGroup[] {
   const runs: Access[][] = [];
-  /** The runs that may still grow, each with the accesses that a newcomer, or for stores its members, would pass. */
-  let open: { run: Access[]; passed: Access[] }[] = [];
+  /** The runs that may still grow, each with the accesses that are done after its first member. */
+  let open: { run: Access[]; passed: Set<Access> }[] = [];
   for (const instruction of code) {
     const kind = ir.opcode(instruction);
     if (isPerItem(instruction) || kind === "fence") open = [];
@@ -63,20 +63,22 @@ export function findRuns(
       reach &&
       open.find(
         ({ run, passed }) =>
-          fits(run, access, reach) && !(kind === "load" && passed.some((other) => conflict(other, access))),
+          fits(run, access, reach) && !(kind === "load" && [...passed].some((other) => conflict(other, access))),
       );
     home?.run.push(access);
-    for (const other of open) if (other !== home) other.passed.push(access);
+    // A store brings the rest of its run down with it, past the first of any loads that are still open.
+    const arriving = home && kind === "store" ? home.run : [access];
+    for (const other of open) if (other !== home) for (const each of arriving) other.passed.add(each);
     open = open.filter(
       (other) =>
         other === home ||
-        (other.passed.length < HORIZON &&
+        (other.passed.size < HORIZON &&
           !(other.run[0]?.kind === "store" && other.run.some((member) => conflict(member, access)))),
     );
     if (home) continue;
     const run = [access];
     runs.push(run);
-    if (reach) open.push({ run, passed: [] });
+    if (reach) open.push({ run, passed: new Set() });
   }
   return runs.map((run) => {
     const sorted = run.toSorted((a, b) => Number(a.address.constant - b.address.constant));

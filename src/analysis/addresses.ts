@@ -96,6 +96,15 @@ export function rootOf(pointer: ir.Value): ir.Value {
   return root;
 }
 
+export const isDeriving = (user: ir.Value): boolean => isStep(user) || ["phi", "select"].includes(ir.opcode(user));
+
+/** A pointer, and all that are made from it by offsets, casts and choices. */
+export function derivedPointers(root: ir.Value): Set<ir.Value> {
+  const pointers = new Set([root]);
+  for (const pointer of pointers) for (const user of ir.users(pointer)) if (isDeriving(user)) pointers.add(user);
+  return pointers;
+}
+
 export class Addresses {
   readonly #addresses = new Map<ir.Value, Address>();
   readonly #sums = { 32: new Map<ir.Value, Sum>(), 64: new Map<ir.Value, Sum>() };

@@ -4,7 +4,7 @@
  * items that use the same index touch consecutive memory. Otherwise they lie one after another.
  */
 import * as ir from "../llvm/index.js";
-import type { Addresses } from "./addresses.js";
+import { type Addresses, derivedPointers, isDeriving } from "./addresses.js";
 
 export interface PrivateArray {
   /** The size of one item's copy, rounded up to its alignment. */
@@ -28,15 +28,6 @@ export function findPrivateArrays(module: ir.Module, func: ir.Func, addresses: A
   return arrays;
 }
 
-const DERIVING: readonly ir.Opcode[] = ["getelementptr", "addrspacecast", "phi", "select"];
-
-function derivedPointers(alloca: ir.Value): Set<ir.Value> {
-  const pointers = new Set([alloca]);
-  for (const pointer of pointers)
-    for (const user of ir.users(pointer)) if (DERIVING.includes(ir.opcode(user))) pointers.add(user);
-  return pointers;
-}
-
 function elementSize(module: ir.Module, pointers: Set<ir.Value>, addresses: Addresses): number | undefined {
   const sizes = new Set<number>();
   for (const pointer of pointers) {
@@ -45,7 +36,7 @@ function elementSize(module: ir.Module, pointers: Set<ir.Value>, addresses: Addr
       if (code === "load") sizes.add(module.sizeOf(ir.typeOf(user)));
       else if (code === "store" && !pointers.has(ir.operand(user, 0)))
         sizes.add(module.sizeOf(ir.typeOf(ir.operand(user, 0))));
-      else if (!DERIVING.includes(code) && code !== "icmp") return undefined;
+      else if (!isDeriving(user) && code !== "icmp") return undefined;
       else if (ir.operands(user).some((input) => ir.isPointer(ir.typeOf(input)) && !pointers.has(input)))
         return undefined;
     }

@@ -39,15 +39,14 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
     return { turns: Number(least(inRange, passing + 1n)), isFixed: true };
   }
 
-  // Counters that shift or multiply.
+  // Counters that shift or multiply. Each phi is given, or it would take its range from this turn and not the last.
   const from = (phi: ir.Instruction, inside: boolean) =>
     present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
-  const fixed = phis.filter((phi) => ir.intValue(from(phi, false)) !== undefined);
   const goesOn = ir.successors(latch)[0] === loop.header ? -1n : 0n;
   let played = new Ranges(ranges.flow, new Map());
   for (let turns = 1; turns <= TURNS_PLAYED; turns++) {
     const before = played;
-    played = new Ranges(ranges.flow, new Map(fixed.map((phi) => [phi, before.of(from(phi, turns > 1))])));
+    played = new Ranges(ranges.flow, new Map(phis.map((phi) => [phi, before.of(from(phi, turns > 1))])));
     const outcome = onlyValue(played.of(test));
     if (outcome !== goesOn) return outcome === undefined ? undefined : { turns, isFixed: true };
   }

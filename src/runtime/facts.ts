@@ -133,8 +133,10 @@ function parameterFacts(parameter: Parameter, index: number): Fact[] {
   if (parameter.kind === "buffer" && parameter.image) return [imageFact(parameter, index, IMAGE_FIELDS.slice(1))];
   if (parameter.kind === "buffer" && !parameter.written) {
     const read = (launch: Launch) => {
-      const { bytes } = present(launch.arguments.slots[index]).extent;
-      return bytes <= SMALL_TABLE_BYTES ? bytes : 0;
+      const { start, bytes } = present(launch.arguments.slots[index]).extent;
+      if (bytes > SMALL_TABLE_BYTES) return 0;
+      // A pointer into the middle of an allocation is not the start of a table.
+      return Number(launch.arguments.view.getBigUint64(parameter.offset, true)) === start ? bytes : 0;
     };
     const state: Fact["state"] = (facts, launch) => {
       if (read(launch) > 0) facts.tableBytes = { ...facts.tableBytes, [index]: read(launch) };

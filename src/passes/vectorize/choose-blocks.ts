@@ -13,7 +13,7 @@ import { CostModel, codeSize } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
 import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
-import { neededValues, plainShapes, shapesOf } from "./survey.js";
+import { loosestShapes, neededValues, shapesOf } from "./survey.js";
 
 const CANDIDATES = 4;
 /** A plan estimated at more than this times the best is not worth timing, nor a direction worth exploring. */
@@ -34,7 +34,7 @@ export function chooseBlocks(state: KernelState): void {
   const bundle = request.kernel.subGroupSize;
   const lanes = keepsVectors ? 1 : Math.min(state.cpu.vectorBytes / 4, bundle ?? Number.POSITIVE_INFINITY);
   const plain: Plan = { ...scalarPlan(state), block: { lanes, vectors: (bundle ?? lanes) / lanes, rows: 1 } };
-  const shapes = state.bodies.map((body) => plainShapes(state, body, plain.block));
+  const shapes = state.bodies.map((body) => loosestShapes(state, body, lanes));
   const refused = shapes.map((each) => findRefusal(each, bundle !== undefined)).find((found) => found);
   if (refused && bundle) refuse(refused.location, `a kernel with sub-groups must be vectorised, but ${refused.reason}`);
   if (refused) {

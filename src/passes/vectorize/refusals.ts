@@ -1,4 +1,6 @@
 /** Finds what keeps a body from being vectorised. */
+import { rootOf } from "../../analysis/addresses.js";
+import type { Flow } from "../../analysis/flow.js";
 import { isPerItem, isUniform, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import type { Remark } from "../../opencl/artifact.js";
@@ -50,12 +52,7 @@ export function findRefusal(shapes: Shapes, hasSubGroups: boolean): Remark | und
 /** Whether an access's result can decide when a loop around it ends. */
 function steersItsLoop({ subject }: Shapes, access: ir.Instruction): boolean {
   const { flow } = subject.ranges;
-  // Taking the next number from a counter waits for no one.
-  const counts =
-    ir.opcode(access) === "atomicrmw" &&
-    ir.atomicOperation(access) === "add" &&
-    ir.intValue(ir.operand(access, 1)) !== 0n;
-  if (!flow.loopOf(ir.blockOf(access)) || counts || ir.opcode(access) === "call") return false;
+  if (!flow.loopOf(ir.blockOf(access)) || ir.opcode(access) === "call" || takesNumber(flow, access)) return false;
   const scopes = new Map(subject.scope.all().map((scope) => [scope.loop, scope]));
   const reached = new Set<ir.Value>([access]);
   for (const value of reached) {
@@ -73,4 +70,19 @@ function steersItsLoop({ subject }: Shapes, access: ir.Instruction): boolean {
     }
   }
   return false;
+}
+
+const isIncrement = (access: ir.Instruction): boolean =>
+  ir.opcode(access) === "atomicrmw" &&
+  ir.atomicOperation(access) === "add" &&
+  (ir.intValue(ir.operand(access, 1)) ?? 1n) > 0n;
+
+/** Taking the next number from a counter waits for no one, unless the counter is also set back, as a lock is. */
+function takesNumber(flow: Flow, access: ir.Instruction): boolean {
+  if (!isIncrement(access)) return false;
+  const counter = rootOf(ir.operand(access, 0));
+  return !flow.blocks.flatMap(ir.instructions).some((other) => {
+    const pointer = ir.opcode(other) === "load" ? undefined : ir.accessedPointer(other);
+    return pointer && rootOf(pointer) === counter && isPerItem(other) && !isIncrement(other);
+  });
 }

@@ -4,14 +4,17 @@ import { Flow } from "../../analysis/flow.js";
 import { gcd } from "../../analysis/intervals.js";
 import { findPrivateArrays } from "../../analysis/private-arrays.js";
 import { Scope } from "../../analysis/scopes.js";
-import { isPerItem, powerOfTwoIn, type Shape, Shapes, type Subject } from "../../analysis/shapes.js";
+import { isPerItem, powerOfTwoIn, type Shape, Shapes, type Subject, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
-import { type Body, type Dimension, type KernelState, type Layout, ONE_ITEM } from "../kernel-state.js";
+import { type Body, type Dimension, type Input, type KernelState, type Layout, ONE_ITEM } from "../kernel-state.js";
 import { rangesOf } from "../scalar/fold-decided.js";
 import { knownField } from "../workgroup/bodies.js";
 import { blockExtent, gridOrigin } from "../workgroup/tiling.js";
+
+const isItemId = (input: Input): input is Input & { kind: "global" | "local" } =>
+  input.kind === "global" || input.kind === "local";
 
 export function survey({ module, request }: KernelState, { func, ranges: parameterRanges }: Body): Subject {
   const flow = new Flow(func);
@@ -34,7 +37,7 @@ export function shapesOf(
     body.func === state.bodies[0]?.func && !state.byGroups ? gridOrigin(block, layout, state.interior) : undefined;
   const given = new Map<ir.Value, Shape>();
   for (const [index, input] of state.inputs.entries()) {
-    if (input.kind !== "global" && input.kind !== "local") continue;
+    if (!isItemId(input)) continue;
     const { dimension } = input;
     const known = (name: "local" | "offset") => knownField(facts, LAUNCH_FIELDS[name] + dimension) ?? 1;
     const starts = [startsAtZero(body, layout, dimension) ? 0 : extent[dimension], origin?.[dimension] ?? 0];
@@ -56,12 +59,15 @@ export const startsAtZero = (
 ): boolean => lockstep || (spans && dimension === along);
 
 /** The shapes for one vector along the first dimension, which is what passes see before a block is chosen. */
-export function plainShapes(
-  state: KernelState,
-  body: Body,
-  block = { ...ONE_ITEM, lanes: state.cpu.vectorBytes / 4 },
-): Shapes {
+export function plainShapes(state: KernelState, body: Body): Shapes {
+  const block = { ...ONE_ITEM, lanes: state.cpu.vectorBytes / 4 };
   return shapesOf(state, survey(state, body), { ...body, block }, state.layout);
+}
+
+/** The shapes if nothing is known of the items' ids. What is uniform here is so in every block, along any dimension. */
+export function loosestShapes(state: KernelState, body: Body, lanes: number): Shapes {
+  const ids = ir.parameters(body.func).filter((_, index) => isItemId(present(state.inputs[index])));
+  return new Shapes(survey(state, body), { ...ONE_ITEM, lanes }, new Map(ids.map((id) => [id, VARYING])));
 }
 
 /** What has an effect, and all that it needs. An address needs only its root and terms, not the arithmetic on them. */

@@ -9,6 +9,7 @@
  * control flow works, and since it runs after the vectoriser, a uniform or strided value is saved as one scalar. A block
  * that is the whole group needs none of this: its barriers just go.
  */
+import { derivedPointers, isDeriving } from "../../analysis/addresses.js";
 import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import { SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
@@ -21,6 +22,8 @@ import { barriersIn, inputOf } from "./bodies.js";
 export const FINISHED = 0;
 /** Larger private arrays go to the frame even without barriers. */
 const STACK_LIMIT = 16384;
+/** What uses a pointer without keeping it, besides a store through it. */
+const ADDRESSING = ["load", "masked.load", "masked.store", "atomicrmw", "icmp"];
 
 export function cutBarriers(state: KernelState): void {
   for (const body of state.bodies) {
@@ -41,6 +44,7 @@ export function cutBarriers(state: KernelState): void {
       for (const value of crossing(new Flow(body.func), new Set(resumes))) if (!mirrored.has(value)) frame.save(value);
       addResumption(builder, body.func, resumes, frame.pointer, inputOf(state, body.func, "starting"));
       for (const alloca of mirrored) builder.atStart(body.func).move(alloca);
+      escapeOnEntry(builder, body.func);
     }
     body.frameBytes = roundUp(body.frameBytes, SCRATCH_ALIGNMENT / 2);
   }
@@ -173,4 +177,27 @@ function addResumption(
   const choice = builder.atEnd(dispatch).switch(builder.load(builder.context.i32, frame), finished);
   for (const [resume, number] of numbers) ir.addCase(choice, number, resume);
   builder.atEnd(finished).ret();
+}
+
+/**
+ * A pointer that is read back after a barrier was stored by an earlier call. The inliner would see no escape on the way
+ * to it, and conclude that it cannot point into a `noalias` parameter. So a parameter that escapes at all does so at
+ * once, into a variable that mem2reg removes after inlining.
+ */
+function escapeOnEntry(builder: ir.Builder, func: ir.Func): void {
+  for (const [index, parameter] of ir.parameters(func).entries()) {
+    if (!ir.hasAttribute(func, index, "noalias") || !escapes(parameter)) continue;
+    builder.store(parameter, builder.atStart(func).alloca(ir.typeOf(parameter)));
+  }
+}
+
+function escapes(parameter: ir.Value): boolean {
+  const keeps = (user: ir.Value, pointer: ir.Value) =>
+    ir.opcode(user) === "store"
+      ? ir.operand(user, 0) === pointer
+      : !isDeriving(user) && !ADDRESSING.includes(ir.intrinsicName(user) ?? ir.opcode(user));
+  // The inliner cannot follow a vector of pointers.
+  return [...derivedPointers(parameter)].some(
+    (pointer) => ir.isVector(ir.typeOf(pointer)) || ir.users(pointer).some((user) => keeps(user, pointer)),
+  );
 }

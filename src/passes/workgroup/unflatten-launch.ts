@@ -16,10 +16,11 @@ const SHORTEST_ROW = 12n;
 
 export function unflattenLaunch(state: KernelState): void {
   const { builder, request, inputs } = state;
-  const { global, offset, compact } = request.facts;
+  const { dimensions, global, offset, compact } = request.facts;
   if (
     state.byGroups ||
     !compact ||
+    !dimensions ||
     !global ||
     offset?.[0] !== 0 ||
     global[1] * global[2] > 1 ||
