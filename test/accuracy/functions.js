@@ -128,7 +128,7 @@ const FULL = {
     limit: 0.5,
     call: "fract(x, &other)",
     exact: fract,
-    reference: "fmin(fract(x, &other), 0x1.fffffep-1)",
+    reference: "isnan(x) ? x : fmin(fract(x, &other), 0x1.fffffep-1)",
     typed: true,
   },
   "fract (floor)": { limit: 0, call: "fract(x, &other), other", exact: Math.floor },
