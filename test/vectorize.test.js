@@ -289,6 +289,26 @@ const CASES = {
     out: [512, (i) => (i < 300 || i % 5 ? 7 : i), Float32Array],
     shows: ({ kinds }) => assert.ok(kinds.includes("masked")),
   },
+  "a skipped square root may stand against a loop's own value": {
+    kernel: `(global const float* in, global float* out, int n) {
+      int i = get_global_id(0); float last = 0;
+      for (int j = 0; j < n; j++) { float v = in[i + j]; last = v < 0 ? last : sqrt(v); }
+      out[i] = last; }`,
+    range: { global: [64] },
+    args: { in: filled(Float32Array, 363, (i) => (i % 3 ? -1 : i * i)), n: 300 },
+    out: [64, (i) => i + 299 - ((i + 299) % 3), Float32Array],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
+  "large structs are copied through pointers that a loop moves": {
+    prelude: "typedef struct { int v[40]; } Record;",
+    kernel: `(global const Record* in, global Record* out, int n) {
+      global Record* to = out + get_global_id(0) * n;
+      for (global const Record* from = in; from < in + n; from++) *to++ = *from; }`,
+    range: { global: [20] },
+    args: { in: filled(Int32Array, 120, (i) => i), n: 3 },
+    out: [2400, (i) => i % 120],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("serial")),
+  },
   "a loop that takes work from a counter is vectorised": {
     kernel: "(global int* out) { for (int i; (i = atomic_inc(out)) < 300; ) out[i + 1] = i; }",
     range: { global: [200] },

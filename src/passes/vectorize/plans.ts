@@ -37,6 +37,7 @@ const longDimensions = (state: KernelState): Dimension[] =>
 const another = (dimension: Dimension): Dimension => (dimension === 0 ? 1 : 0);
 
 function rowCounts(state: KernelState, across: Dimension): number[] {
+  if (!longDimensions(state).includes(across)) return [1];
   const size = sizeOf(state, across);
   return [...COUNTS, 16].filter((rows) => (hasTileEdge(state) ? rows <= (size ?? rows) : (size ?? 1) % rows === 0));
 }
