@@ -78,8 +78,8 @@ export function vectorPlans(state: KernelState, widest: number, size: number): P
     const others = long.filter((dimension) => dimension !== along);
     return (others.length > 0 ? others : [another(along)]).flatMap((across, choice) => {
       const height = sizeOf(state, across);
-      const heights = [...rowCounts(state, across), ...(state.byGroups && height ? [height] : [])].filter(
-        (rows) => rows > 1 || choice === 0,
+      const heights = [...rowCounts(state, across), ...(state.byGroups && height ? [height] : [])].filter((rows) =>
+        rows > 1 ? long.includes(across) : choice === 0,
       );
       return [...new Set(widths)].flatMap((vectors) =>
         [...new Set(heights)].flatMap((rows) => {
