@@ -326,6 +326,16 @@ const CASES = {
     out: [2, (i) => (i === 0 ? 200 : 0)],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
   },
+  "a poll by adding a zero that the compiler cannot see is a wait too": {
+    kernel: `(global int* out, global const int* zero) {
+      int ticket = atomic_inc(&out[0]);
+      while (atomic_add(&out[1], zero[0]) != ticket) {}
+      atomic_inc(&out[1]); }`,
+    range: { global: [40] },
+    args: { zero: filled(Int32Array, 1) },
+    out: [2, () => 40],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
+  },
   "a loop that waits for a lock runs scalar, and says why": {
     kernel: `(global int* out) {
       while (atomic_cmpxchg(&out[1], 0, 1) != 0) {}

@@ -1,8 +1,8 @@
 /** Functions, their blocks, and global variables. */
 import { present } from "../support/errors.js";
 import { api, type Block, type Func, type Global, type Instruction, type Type, type Value } from "./api.js";
-import { callee, erase, opcode } from "./instructions.js";
-import { isInstruction, isUsed, poison, replaceUses, typeOf, users } from "./values.js";
+import { callee, opcode } from "./instructions.js";
+import { isInstruction, typeOf, users } from "./values.js";
 
 /** Copies one of LLVM's linked lists, so that the caller may change it while walking. */
 export function collect<T extends number>(first: T | undefined, following: (item: T) => T | undefined): T[] {
@@ -78,13 +78,4 @@ export const moveBlockAfter = (block: Block, other: Block): void => api.MoveBasi
 export function moveBlockInto(block: Block, func: Func): void {
   api.RemoveBasicBlockFromParent(block);
   api.AppendExistingBasicBlock(func, block);
-}
-
-/** Erases blocks to which no other block branches, and which no other block's phi names. */
-export function eraseBlocks(dead: readonly Block[]): void {
-  for (const instruction of dead.flatMap(instructions)) {
-    if (isUsed(instruction)) replaceUses(instruction, poison(typeOf(instruction)));
-    erase(instruction);
-  }
-  for (const block of dead) api.DeleteBasicBlock(block);
 }

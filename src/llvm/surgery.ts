@@ -1,9 +1,8 @@
-/** Changes to the control-flow graph that LLVM's C API lacks: splitting and copying blocks. */
-import type { Block, Func, Instruction, Value } from "./api.js";
+/** Changes to the control-flow graph that LLVM's C API lacks: splitting blocks and editing phis. */
+import type { Block, Instruction } from "./api.js";
 import type { Builder } from "./builder.js";
 import {
   appendBlock,
-  blockName,
   blockValue,
   firstOrdinary,
   functionOf,
@@ -14,7 +13,7 @@ import {
 } from "./functions.js";
 import { addIncoming, blockOf, type Incoming, incoming, opcode, replace } from "./instructions.js";
 import { nearestLocation } from "./locations.js";
-import { nameOf, operands, replaceUses, setOperand, typeOf } from "./values.js";
+import { nameOf, replaceUses, typeOf } from "./values.js";
 
 /** Changes or drops the entries of a block's phis. The C API cannot edit one, so handles to them go stale. */
 export function editPhis(builder: Builder, block: Block, edit: (entry: Incoming) => Incoming | undefined): void {
@@ -54,43 +53,4 @@ export function splitBefore(builder: Builder, instruction: Instruction, name = "
   for (const moved of all.slice(all.indexOf(instruction))) if (opcode(moved) !== "alloca") builder.move(moved);
   builder.atEnd(head, location);
   return tail;
-}
-
-/**
- * Copies blocks to the end of a function. `copies` gives the values that stand for others, and gains each copied
- * instruction. Phis keep only their entries from copied blocks.
- */
-export function copyBlocks(
-  builder: Builder,
-  originals: readonly Block[],
-  target: Func,
-  copies: Map<Value, Value>,
-): Map<Block, Block> {
-  const copiedBlocks = new Map(originals.map((block) => [block, appendBlock(target, blockName(block))]));
-  const pairs: [original: Instruction, copy: Instruction][] = [];
-  for (const [block, copiedBlock] of copiedBlocks) {
-    copies.set(blockValue(block), blockValue(copiedBlock));
-    builder.atEnd(copiedBlock);
-    for (const original of instructions(block)) {
-      builder.locate(nearestLocation(original));
-      const copy =
-        opcode(original) === "phi" ? builder.phi(typeOf(original), nameOf(original)) : builder.copy(original);
-      copies.set(original, copy);
-      pairs.push([original, copy]);
-    }
-  }
-  for (const [original, copy] of pairs) {
-    if (opcode(original) === "phi") {
-      for (const { value, block } of incoming(original)) {
-        const from = copiedBlocks.get(block);
-        if (from) addIncoming(copy, copies.get(value) ?? value, from);
-      }
-    } else {
-      for (const [index, value] of operands(original).entries()) {
-        const replacement = copies.get(value);
-        if (replacement) setOperand(copy, index, replacement);
-      }
-    }
-  }
-  return copiedBlocks;
 }

@@ -1,6 +1,6 @@
 /** Values, their uses, and constants. */
 import { api, type Func, type Global, type Instruction, type Type, type Value } from "./api.js";
-import { Out, takeMessage } from "./bind.js";
+import { takeMessage } from "./bind.js";
 import { remembered } from "./memo.js";
 import { bitsOf, elementType, isInteger, isVector, laneCount } from "./types.js";
 
@@ -64,8 +64,6 @@ export function assertSameType(left: Value, right: Value, operation: string): vo
 }
 
 export const constantVector = (elements: readonly Value[]): Value => api.ConstVector(elements, elements.length);
-export const constantArray = (element: Type, elements: readonly Value[]): Value =>
-  api.ConstArray2(element, elements, elements.length);
 
 function splatConstant(type: Type, make: (element: Type) => Value): Value {
   return isVector(type) ? constantVector(new Array(laneCount(type)).fill(make(elementType(type)))) : make(type);
@@ -99,12 +97,6 @@ const integerValue = remembered((constant: Value) =>
 export function intValue(value: Value): bigint | undefined {
   if (api.GetValueKind(value) !== KIND.int) return undefined;
   return integerValue(value);
-}
-
-export function floatValue(value: Value): number | undefined {
-  return api.GetValueKind(value) === KIND.float && !isVector(typeOf(value))
-    ? api.ConstRealGetDouble(value, new Out().bytes)
-    : undefined;
 }
 
 /** An element of a constant vector, array or struct. */

@@ -64,7 +64,7 @@ export { TIERS };
 export type Tier = (typeof TIERS)[number];
 
 /** Ids and buffer sizes below this keep every index exact in 32 bits, with room for the lanes of a block. */
-export const COMPACT_LIMIT = 2 ** 31 - 2 ** 27;
+export const COMPACT_LIMIT = 2 ** 31 - 2 ** 28;
 
 /** A table of this size fits in a few vector registers. */
 export const SMALL_TABLE_BYTES = 256;

@@ -164,8 +164,13 @@ export class ControlEmitter {
 
   /** Otherwise the lanes that a blend leaves alone would seem to live from one turn of a loop to the next. */
   #clearPhis(block: ir.Block): void {
-    for (const variable of this.#phis(block).flatMap((phi) => this.#variables(phi))) {
-      this.#builder.store(ir.poison(ir.allocatedType(variable)), variable);
+    for (const phi of this.#phis(block)) {
+      // An edge that brings `undef` assigns nothing, and must not leave poison, which would spread to bits that are set later.
+      const mayStay = ir
+        .incoming(phi)
+        .some(({ value }) => ir.isUndefined(value) && value !== ir.poison(ir.typeOf(phi)));
+      for (const variable of this.#variables(phi))
+        this.#builder.store((mayStay ? ir.zero : ir.poison)(ir.allocatedType(variable)), variable);
     }
   }
 

@@ -75,14 +75,15 @@ function steersItsLoop({ subject }: Shapes, access: ir.Instruction): boolean {
 const isIncrement = (access: ir.Instruction): boolean =>
   ir.opcode(access) === "atomicrmw" &&
   ir.atomicOperation(access) === "add" &&
-  (ir.intValue(ir.operand(access, 1)) ?? 1n) > 0n;
+  (ir.intValue(ir.operand(access, 1)) ?? 0n) > 0n;
 
 /** Taking the next number from a counter waits for no one, unless the counter is also set back, as a lock is. */
 function takesNumber(flow: Flow, access: ir.Instruction): boolean {
   if (!isIncrement(access)) return false;
-  const counter = rootOf(ir.operand(access, 0));
+  const counter = ir.operand(access, 0);
   return !flow.blocks.flatMap(ir.instructions).some((other) => {
     const pointer = ir.opcode(other) === "load" ? undefined : ir.accessedPointer(other);
-    return pointer && rootOf(pointer) === counter && isPerItem(other) && !isIncrement(other);
+    const mayReset = isPerItem(other) ? pointer && rootOf(pointer) === rootOf(counter) : pointer === counter;
+    return mayReset && !isIncrement(other);
   });
 }
