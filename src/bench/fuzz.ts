@@ -29,8 +29,11 @@ function peerNamed(name: string): Judging["peer"] {
   };
 }
 
-function describeFinding({ path, variant, detail }: Finding): string {
-  return `${path}: ${variant}: ${detail.trim().split("\n").slice(0, 8).join("\n  ")}`;
+function describeFinding({ path, variant, detail, reduced }: Finding): string {
+  const found = `${path}: ${variant}: ${detail.trim().split("\n").slice(0, 8).join("\n  ")}`;
+  return reduced
+    ? `${found}\n  reduced${reduced.pass ? `, with ${reduced.pass} to blame` : ""}: ${reduced.command}`
+    : found;
 }
 
 function describeTally({ kernels, failed, blocks, refusals }: Tally): string {
@@ -65,7 +68,12 @@ function showProgress({ kernels, failed }: Tally, finding?: Finding): void {
 
 async function fuzz(paths: string[], flags: Flags): Promise<void> {
   const judging = { options: optionsOf(flags), peer: flags.peer ? peerNamed(flags.peer) : undefined };
-  const campaign = { ...flags, ...judging, out: fromUser(flags.out) };
+  const campaign = {
+    ...flags,
+    ...judging,
+    out: fromUser(flags.out),
+    platform: flags.peer && findOrInstall(present(PEERS[flags.peer])).icd,
+  };
   const tally = await (paths.length > 0 ? replay(paths, judging) : runCampaign(campaign, showProgress));
   printResult(flags, tally, describeTally);
   if (tally.failed > 0) process.exitCode = 1;

@@ -2,7 +2,7 @@
 import { InputError, InternalError } from "../support/errors.js";
 import { api } from "./api.js";
 import { Out, takeMessage } from "./bind.js";
-import { type Module, Owned, takeBuffer } from "./module.js";
+import { Context, type Module, Owned, takeBuffer } from "./module.js";
 
 /** The CPU that this process runs on. */
 export const hostCpu = (): { cpu: string; features: string } => ({
@@ -66,7 +66,9 @@ export function runLlvmPasses(module: Module, pipeline: string, machine?: Target
 }
 
 /** Why LLVM cannot read a pipeline, if it cannot. Nothing runs, since reading stops at a last pass that does not exist. */
-export function pipelineProblem(module: Module, pipeline: string, machine?: TargetMachine): string | undefined {
+export function pipelineProblem(pipeline: string, machine?: TargetMachine): string | undefined {
+  using context = new Context();
+  using module = context.createModule("empty");
   const sentinel = "glasscl-end-of-pipeline";
   try {
     runLlvmPasses(module, `${pipeline},${sentinel}`, machine);

@@ -1,13 +1,14 @@
 /** `glasscl reduce`: shrinks an input that fails, and prints the command that reproduces the failure. */
-import { availableParallelism, constants } from "node:os";
+import { constants } from "node:os";
 import type { Command } from "commander";
+import type { LaunchFacts } from "../../opencl/artifact.js";
 import { InputError } from "../../support/errors.js";
 import { integer, matching, path, text } from "../../support/option-types.js";
 import { resolveOptions } from "../../support/options.js";
 import { Progress } from "../../support/progress.js";
 import { count, formatSeconds } from "../../support/terminal.js";
 import { DEFAULT_SECONDS, reduce, replay } from "../../tools/reduce/reduce.js";
-import type { Reducing, Size, Summary } from "../../tools/reduce/settings.js";
+import { DEFAULT_SETTINGS, type Reducing, type Size, type Summary } from "../../tools/reduce/settings.js";
 import { describeFailure } from "../../tools/sandbox/failure.js";
 import type { LaunchFlags } from "../../tools/subject/subject.js";
 import { addOptionFlags, optionsOf, printResult, typedFlag } from "../flags.js";
@@ -26,7 +27,10 @@ type Flags = PipelineFlags &
   LaunchFlags &
   Pick<Reducing, "test" | "testArg" | "platform" | "check" | "jobs" | "tries"> & { withhold?: string; once?: boolean };
 
-const FACTS = ["global", "local", "offset", "integers", "localBytes", "disjoint"];
+const FACTS: (keyof LaunchFacts)[] = [
+  ...(["compact", "dimensions", "global", "local", "offset", "evenGroups"] as const),
+  ...(["integers", "members", "localBytes", "disjoint"] as const),
+];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const describeSize = ({ lines, bytes }: Size) => (lines === undefined ? count(bytes, "byte") : count(lines, "line"));
@@ -111,11 +115,15 @@ export function define(command: Command): void {
     .option("--no-check", "keep candidates that have undefined behaviour")
     .addOption(
       typedFlag("jobs", integer(1, 1024), "how many candidates to test at once").default(
-        availableParallelism(),
+        DEFAULT_SETTINGS.jobs,
         "one for each core",
       ),
     )
-    .addOption(typedFlag("tries", integer(1, 1e4), "keep a candidate that fails in any of this many tries").default(1))
+    .addOption(
+      typedFlag("tries", integer(1, 1e4), "keep a candidate that fails in any of this many tries").default(
+        DEFAULT_SETTINGS.tries,
+      ),
+    )
     .option("--once", "only say how the input fails; the exit status is 1 if it does")
     .action(pipelineAction(reduceFile));
   addOptionFlags(command, ["block", "threads", "verify"]);

@@ -2,11 +2,14 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { InputError } from "../../support/errors.js";
 import { writeOutput } from "../../support/files.js";
+import { reduce } from "../reduce/reduce.js";
 import type { Results } from "../reduce/results.js";
+import { DEFAULT_SETTINGS, type Reducing, type Summary } from "../reduce/settings.js";
 import { isRecord } from "../subject/launch-schema.js";
 import { type Generated, generate } from "./generator/generate.js";
-import { type Failure, type Judging, judge, type Verdict } from "./judge.js";
+import { codeOfVariant, type Failure, type Judging, judge, type Verdict } from "./judge.js";
 import { shrink } from "./shrink.js";
 
 export interface Campaign extends Judging {
@@ -17,6 +20,8 @@ export interface Campaign extends Judging {
   out: string;
   /** How long to shrink each failing kernel. */
   shrinkSeconds: number;
+  /** The peer's .icd file. */
+  platform?: string;
   /** Stop after saving this many cases. */
   failures: number;
 }
@@ -24,6 +29,8 @@ export interface Campaign extends Judging {
 export interface Finding extends Failure {
   /** The launch file that shows it. */
   path: string;
+  /** What `glasscl reduce` made of that. */
+  reduced?: Summary;
 }
 
 export class Tally {
@@ -74,6 +81,26 @@ export function saveCase(folder: string, name: string, generated: Generated, exp
   return path;
 }
 
+/** The reducer also shrinks the launch and its data, and names the pass. It cannot see a fault that needs a guard page. */
+async function reduceCase(path: string, variant: string, campaign: Campaign): Promise<Summary | undefined> {
+  const { options, platform, shrinkSeconds } = campaign;
+  if (shrinkSeconds === 0 || (variant === "peer" && !platform)) return undefined;
+  const { tier, candidate, withhold } = codeOfVariant(variant);
+  const settings: Reducing = {
+    ...DEFAULT_SETTINGS,
+    job: { file: path, passes: [], tier, candidate, cpu: options.cpu, plugin: options.plugin },
+    output: path.replace(/json$/, "reduced.json"),
+    platform: variant === "peer" ? platform : undefined,
+    ...{ withhold, threads: options.threads, verify: true },
+  };
+  try {
+    return await reduce(settings, { note() {}, progress() {} }, AbortSignal.timeout(shrinkSeconds * 1000));
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
 /** `onKernel` hears of each kernel, with its finding if it gave a new one. */
 export async function runCampaign(campaign: Campaign, onKernel: (tally: Tally, finding?: Finding) => void) {
   const tally = new Tally();
@@ -89,7 +116,8 @@ export async function runCampaign(campaign: Campaign, onKernel: (tally: Tally, f
     };
     await shrink(generated, stillFails, performance.now() + campaign.shrinkSeconds * 1000);
     const name = `${campaign.peer ? "portable" : "seed"}-${seed}`;
-    return { ...last.failure, path: saveCase(campaign.out, name, generated, last.expected) };
+    const path = saveCase(campaign.out, name, generated, last.expected);
+    return { ...last.failure, path, reduced: await reduceCase(path, first.variant, campaign) };
   };
 
   try {

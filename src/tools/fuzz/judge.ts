@@ -1,12 +1,14 @@
 /** Runs a launch file as scalar code and as every other code that glasscl has for it, and compares the bits. */
-import type { KernelRequest, LaunchFacts, Tier } from "../../opencl/artifact.js";
+import { type LaunchFacts, TIERS } from "../../opencl/artifact.js";
 import type { Arguments } from "../../runtime/arguments.js";
-import { DeviceKernel, type RunReport } from "../../runtime/device-kernel.js";
+import { CPU } from "../../runtime/cpu/cpu-device.js";
+import type { Device } from "../../runtime/device.js";
+import type { DeviceKernel, RunReport } from "../../runtime/device-kernel.js";
 import { Kernel } from "../../runtime/kernel.js";
-import type { Launch } from "../../runtime/launch.js";
 import { allocate, PAGE_BYTES, release } from "../../runtime/memory.js";
 import { GlassclError, KernelError, present } from "../../support/errors.js";
 import type { Options } from "../../support/options.js";
+import { type Code, withholding } from "../reduce/code.js";
 import { findDifference, type Results } from "../reduce/results.js";
 import { type OpenLaunch, openLaunch } from "../subject/open.js";
 import { Scalars } from "../subject/scalars.js";
@@ -42,22 +44,17 @@ const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
   "tuned-any-group": ["local", "localBytes", "disjoint"],
 };
 
-function withholding({ program, kernel }: OpenLaunch, names: (keyof LaunchFacts)[]): DeviceKernel {
-  class Uninformed extends DeviceKernel {
-    override request(launch: Launch, tier: Tier): KernelRequest {
-      const request = super.request(launch, tier);
-      for (const name of names) delete request.facts[name];
-      return request;
-    }
-  }
-  return new Uninformed(program.artifact.bitcode, kernel.signature, { ...program.options, tier: "tuned" });
+/** What a variant's name stands for. The front end and the peer are set against the scalar code. */
+export function codeOfVariant(variant: string): Pick<Code, "tier" | "candidate" | "withhold"> {
+  const [name, candidate] = variant.split("-");
+  const tier = TIERS.find((known) => known === name) ?? "scalar";
+  return { tier, candidate: Number(candidate) || 0, withhold: WITHHELD[variant] };
 }
 
-function deviceFor(launch: OpenLaunch, variant: string): DeviceKernel {
-  const withheld = WITHHELD[variant];
-  if (withheld) return withholding(launch, withheld);
-  const [tier, candidate = 0] = variant.split("-");
-  return launch.program.deviceKernel(launch.kernel.name, { tier: tier as Tier, candidate: Number(candidate) });
+function deviceFor({ program, kernel }: OpenLaunch, variant: string): DeviceKernel {
+  const { tier, candidate, withhold } = codeOfVariant(variant);
+  const build: Device["build"] = (request, ...rest) => CPU.build(withholding(request, withhold), ...rest);
+  return program.kernelOn({ ...CPU, build }, kernel.signature, { ...program.options, tier, candidate });
 }
 
 /** Runs on fresh copies of the buffers, each of which ends at a guard page, or else begins at one. */

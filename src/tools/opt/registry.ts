@@ -36,8 +36,6 @@ const NEEDS: Record<string, string[]> = {
   "build-entry": ["cut-barriers"],
 };
 
-export const isOfPlugin = ({ home }: Entry): boolean => POINTS.some((point) => point === home);
-
 export class Registry {
   readonly entries = new Map<string, Entry>();
   /** Each whole pipeline, with the plug-ins' passes at their points. */

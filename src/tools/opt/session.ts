@@ -27,7 +27,7 @@ export class Session {
   #kernel: KernelState | undefined;
 
   constructor(
-    readonly plain: PassState,
+    private readonly plain: PassState,
     private readonly input: SessionInput,
   ) {}
 

@@ -2,12 +2,12 @@
 import { InputError } from "../../support/errors.js";
 import { TIERS } from "../../support/options.js";
 import { describeFailure, errorOf, type Failure, isSameFailure } from "../sandbox/failure.js";
+import type { Code } from "./code.js";
 import { buildExperiment, compareExperiment } from "./experiments/launch.js";
 import { PipelineExperiment } from "./experiments/pipeline.js";
 import { platformExperiment } from "./experiments/platform.js";
 import { scriptExperiment } from "./experiments/script.js";
 import type { Experiment, Laboratory, Observation } from "./laboratory.js";
-import type { Code } from "./launch-tasks.js";
 import type { Opened } from "./open-specimen.js";
 import type { Reducing } from "./settings.js";
 

@@ -47,7 +47,7 @@ export class Laboratory implements Disposable {
   readonly launches: Sandbox<typeof import("./launch-tasks.js")>;
   /** Apart from the others, so that their crashes leave it warm. */
   readonly checker: Sandbox<typeof import("./launch-tasks.js")>;
-  /** What the input did, once candidates are held to limits that follow from it. */
+  /** What the input did, while candidates get a quicker test, under limits that follow from that. */
   hurry: Observation | undefined;
   readonly #sandboxes: { refresh(): void }[] = [];
   readonly #owned = new Set<Disposable>();

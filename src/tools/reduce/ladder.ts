@@ -27,6 +27,8 @@ export class Ladder {
   constructor(
     private readonly plugins: readonly Plugin[],
     private readonly needsPlugins: boolean,
+    /** Rows that go before all others, at every height but the top. */
+    private readonly first: Pass[] = [],
   ) {
     this.#rows = cpuPasses(plugins);
     const hooks = plugins.flatMap(({ hooks }) => hooks ?? []);
@@ -81,6 +83,7 @@ export class Ladder {
       run: (state) => Object.assign(state, { request: { ...request, tier: now } }),
     });
     const passes = [
+      ...this.first,
       becoming(tier),
       ...this.#rows.filter((row) => on.has(row)),
       becoming("scalar"),

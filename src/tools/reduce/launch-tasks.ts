@@ -2,30 +2,27 @@
 import { compileProgram } from "../../compiler/compile-program.js";
 import { loadPlugins } from "../../compiler/plugins.js";
 import { ready } from "../../compiler/service/scheduler.js";
-import type { KernelRequest, LaunchFacts, Tier } from "../../opencl/artifact.js";
+import type { KernelRequest } from "../../opencl/artifact.js";
+import type { Pass } from "../../passes/pass.js";
 import { CPU } from "../../runtime/cpu/cpu-device.js";
 import { Kernel } from "../../runtime/kernel.js";
 import { Program } from "../../runtime/program.js";
-import { CompileError, KernelError } from "../../support/errors.js";
+import { CompileError, KernelError, present } from "../../support/errors.js";
 import { entryOf } from "../../support/maps.js";
-import { type Options, resolveOptions } from "../../support/options.js";
-import { check } from "../check/check.js";
+import { resolveOptions } from "../../support/options.js";
 import { trialOf } from "../platform/trial-of.js";
 import { type Failure, failureOf } from "../sandbox/failure.js";
 import { enterStep } from "../sandbox/step.js";
 import { compare } from "../subject/compare.js";
 import { OpenLaunch, readSubject } from "../subject/open.js";
 import { readProgram } from "../subject/read-program.js";
+import { Scalars } from "../subject/scalars.js";
 import type { Subject } from "../subject/subject.js";
+import { type Code, withholding } from "./code.js";
+import { exposeUndefined } from "./expose-undefined.js";
 import { Ladder } from "./ladder.js";
 import { findDifference, type Results } from "./results.js";
 import type { Expected } from "./specimen.js";
-
-export interface Code extends Pick<Options, "candidate" | "cpu" | "block" | "threads" | "verify" | "plugin"> {
-  tier: Tier;
-  /** Facts that the tuned code is not told, as when a kernel's launches differ. */
-  withhold?: (keyof LaunchFacts)[];
-}
 
 export interface LaunchInput {
   path: string;
@@ -61,8 +58,8 @@ class Bench {
     this.#subject = readSubject(input.path);
   }
 
-  static async open(input: LaunchInput): Promise<Bench> {
-    return new Bench(input, new Ladder(await loadPlugins(input.code.plugin), input.needsPlugins));
+  static async open(input: LaunchInput, first?: Pass[]): Promise<Bench> {
+    return new Bench(input, new Ladder(await loadPlugins(input.code.plugin), input.needsPlugins, first));
   }
 
   /** With fresh buffers. */
@@ -78,10 +75,8 @@ class Bench {
   }
 
   compile(request: KernelRequest, height: number) {
-    const { tier, withhold = [] } = this.input.code;
-    const facts = { ...request.facts };
-    for (const name of withhold) delete facts[name];
-    return this.ladder.compile({ ...request, facts }, tier, height, enterStep);
+    const { tier, withhold } = this.input.code;
+    return this.ladder.compile(withholding(request, withhold), tier, height, enterStep);
   }
 
   /** Of the buffers that are marked as results, or if none is, of all. */
@@ -185,21 +180,36 @@ export function findWarnings({ path, options }: { path: string; options: string 
   return { kinds: warningsIn(compileProgram(readProgram(path, options), { beforePass: enterStep }).log), seconds: 0 };
 }
 
-/** The kinds of undefined behaviour that the launch has. */
-export async function findUndefined(input: LaunchInput): Promise<{ kinds: string[]; seconds: number }> {
-  const bench = await Bench.open(input);
-  const { log } = bench.launchAt(0).program;
+/** The kinds of undefined behaviour that the launch has. `expected` is what the reference gave, if results are at stake. */
+export async function findUndefined({
+  expected,
+  isForPlatform,
+  ...input
+}: LaunchInput & { expected?: Expected; isForPlatform: boolean }) {
+  // Each crash costs a new process, and most never need the checker.
+  const { check } = await import("../check/check.js");
+  const bench = await Bench.open(input, exposeUndefined(isForPlatform));
+  const kinds = warningsIn(bench.launchAt(0).program.log);
   enterStep("the checker");
   try {
-    return await patiently(input.seconds, async (timeout) => {
+    const { findings, seconds } = await patiently(input.seconds, async (timeout) => {
       const launch = bench.launchAt(0);
       launch.program.options.timeout = timeout;
-      const { findings, failure, seconds } = await check(launch);
-      if (failure) throw new KernelError(failure);
-      return { kinds: [...warningsIn(log), ...findings.map(({ kind }) => kind)], seconds };
+      const result = await check(launch);
+      if (result.failure) throw new KernelError(result.failure);
+      return result;
     });
+    kinds.push(...findings.map(({ kind }) => kind));
+    if (expected && findings.length === 0) {
+      const { results } = await bench.runAt(0);
+      const plain = [...results].map(
+        ([name, { element }]) => [name, new Scalars(element, present(expected[name]))] as const,
+      );
+      if (findDifference(results, new Map(plain))) kinds.push("results that are undefined");
+    }
+    return { kinds, seconds };
   } catch (error) {
     if (!(error instanceof KernelError)) throw error;
-    return { kinds: [...warningsIn(log), "a launch that does not finish"], seconds: 0 };
+    return { kinds: [...kinds, "a launch that does not finish"], seconds: 0 };
   }
 }

@@ -48,17 +48,12 @@ class Reducer {
     const keeper = new Keeper(this.output, opened.specimen, opened.inputs);
     const diagnosis = await diagnose(laboratory, opened, settings);
     listener.note(laboratory.withoutScratch(describeFailure(diagnosis.failure), present(opened.inputs.at(-1))));
-    const guard = await openGuard(laboratory, opened, settings, listener);
+    const guard = await openGuard(laboratory, opened, diagnosis.expected, settings, listener);
     laboratory.hurry = diagnosis;
     if (await this.#shrink(opened, diagnosis, guard, keeper)) return;
 
-    const { kind, gist } = diagnosis.failure;
-    if (kind === "hang" || gist.includes("timed out")) {
-      listener.note(
-        "the result was only slow, so the reduction starts again with the full time limit for each candidate",
-      );
-      if (await this.#shrink(opened, diagnosis, guard, keeper)) return;
-    }
+    listener.note("the result passed only the quick test, so the reduction starts again with the full one");
+    if (await this.#shrink(opened, diagnosis, guard, keeper)) return;
     listener.note("the result did not fail in a fresh process, so the failure comes only sometimes");
   }
 
@@ -112,7 +107,7 @@ class Reducer {
       const observation = await this.#try(experiment, candidate, matches);
       this.#tests++;
       listener.progress(Object.assign(present(this.summary), this.#effort()));
-      return observation && (await guard(candidate)) ? observation : undefined;
+      return observation && (await guard(candidate, observation.expected)) ? observation : undefined;
     };
     const verdictOn = (candidate: Specimen) => {
       const parts = [...Object.values(filesOf(candidate, laboratory.name)), "ir" in candidate ? "" : candidate.options];

@@ -7,7 +7,7 @@ export interface Choices<Subject> {
   count: number;
   /** Whether the choices are alternatives, to be tried one by one from the first. */
   isSingly?: boolean;
-  /** The subject with these choices made, or undefined if the last of them, `added`, gain nothing. */
+  /** The subject with these choices made, or undefined if those that are `added` gain nothing. */
   apply(made: readonly number[], added: readonly number[]): Subject | undefined;
 }
 
@@ -17,30 +17,37 @@ export interface Judge<Subject> {
   accept(candidate: Subject): void | Promise<void>;
 }
 
-/** Gives whether anything was accepted. */
-export async function search<Subject>(choices: Choices<Subject>, judge: Judge<Subject>): Promise<boolean> {
+export async function search<Subject>(choices: Choices<Subject>, judge: Judge<Subject>): Promise<void> {
   const all = Array.from({ length: choices.count }, (_, index) => index);
   const waiting = choices.isSingly ? all.map((index) => [index]) : all.length > 0 ? [all] : [];
   const flying: { chunk: number[]; base: readonly number[]; candidate: Subject; answer: Promise<boolean> }[] = [];
   let made: readonly number[] = [];
+  /** After two successes in a row, each candidate is built on the one before it, in the hope that it holds too. */
+  let streak = 0;
+  const startsWith = (whole: readonly number[], part: readonly number[]) =>
+    part.every((each, at) => whole[at] === each);
 
   for (;;) {
     while (flying.length < judge.jobs) {
       const chunk = waiting.shift();
       if (!chunk) break;
-      const candidate = choices.apply(made, chunk);
-      if (candidate !== undefined) flying.push({ chunk, base: made, candidate, answer: judge.test(candidate) });
+      const last = streak >= 2 && !choices.isSingly ? flying.at(-1) : undefined;
+      const base = last && startsWith(last.base, made) ? [...last.base, ...last.chunk] : made;
+      const candidate = choices.apply(base, chunk);
+      if (candidate !== undefined) flying.push({ chunk, base, candidate, answer: judge.test(candidate) });
     }
     const first = flying.shift();
-    if (!first) return made.length > 0;
+    if (!first) return;
     const { chunk, base, candidate, answer } = first;
-    if (!(await answer)) {
+    const holds = await answer;
+    streak = holds ? streak + 1 : 0;
+    if (holds && startsWith(base, made)) {
+      made = [...base, ...chunk];
+      await judge.accept(candidate);
+    } else if (!holds && startsWith(made, base)) {
       // The later half comes first, since later code leans on earlier.
       const middle = chunk.length >> 1;
       if (middle > 0) waiting.push(chunk.slice(middle), chunk.slice(0, middle));
-    } else if (base === made) {
-      made = [...made, ...chunk];
-      await judge.accept(candidate);
     } else waiting.unshift(chunk);
   }
 }

@@ -1,8 +1,9 @@
 /** What `reduce` is asked to do, and what it reports. */
-import type { Job } from "../opt/job.js";
+import { availableParallelism } from "node:os";
+import { DEFAULT_MEBIBYTES, type Job } from "../opt/job.js";
 import type { Failure } from "../sandbox/failure.js";
 import type { LaunchFlags } from "../subject/subject.js";
-import type { Code } from "./launch-tasks.js";
+import type { Code } from "./code.js";
 
 export interface Reducing extends Pick<Code, "block" | "threads" | "verify" | "withhold"> {
   /** The input, and what `opt` would do with it. */
@@ -19,6 +20,14 @@ export interface Reducing extends Pick<Code, "block" | "threads" | "verify" | "w
   timeLimit?: number;
   memoryLimit: number;
 }
+
+export const DEFAULT_SETTINGS = {
+  launch: {},
+  check: true,
+  jobs: availableParallelism(),
+  tries: 1,
+  memoryLimit: DEFAULT_MEBIBYTES,
+} satisfies Partial<Reducing>;
 
 export interface Size {
   bytes: number;

@@ -10,7 +10,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { InputError } from "../../support/errors.js";
 import { findToolchain } from "../../support/toolchain.js";
-import { endGroup } from "../sandbox/watchdog.js";
+import { endTree } from "../sandbox/watchdog.js";
 import type { Laboratory } from "./laboratory.js";
 import type { Judge } from "./search.js";
 
@@ -35,9 +35,8 @@ export function shrinkIr(laboratory: Laboratory, start: Ir, judge: Judge<Ir>, ke
     const child = spawn(program, words, {
       stdio: ["ignore", "ignore", "ignore", "pipe"],
       env: { ...process.env, TMPDIR: dirname(path) },
-      detached: true,
     });
-    using _process = laboratory.own(() => endGroup(child));
+    using _process = laboratory.own(() => endTree(child));
 
     let least = start.ir.length;
     const answer = async (file: string) => {

@@ -4,15 +4,18 @@ import { type Judge, search } from "./search.js";
 import { editing, once } from "./source/edits.js";
 import { calls, expressions, initialisers, loopParts } from "./source/expressions.js";
 import { functions, variables } from "./source/inlining.js";
-import { declarations, declarators, parameters, statements, unwrappings } from "./source/statements.js";
+import { declarations, declarators, parameters, statementsIn, unwrappings } from "./source/statements.js";
 import { clauses, fragments, trimmings } from "./source/text.js";
 import type { Reduction, Source } from "./specimen.js";
 
 const unused = editing(once(declarations));
 const SINGLY = true;
 
-/** These take much for few tests. */
-const COARSE = [unused, editing(clauses), editing(statements), unused, editing(once(calls)), unused];
+const statements = editing(statementsIn("all"));
+const dropCalls = [unused, editing(once(calls)), unused];
+
+/** These take much for few tests. What the kernel stops calling needs no work, so the kernel comes first. */
+const COARSE = [unused, editing(clauses), editing(statementsIn("kernels")), ...dropCalls, statements, ...dropCalls];
 
 const FINE = [
   editing(once(unwrappings), SINGLY),
@@ -23,7 +26,7 @@ const FINE = [
   editing(once(parameters)),
   editing(once(functions), SINGLY),
   editing(once(variables), SINGLY),
-  editing(statements),
+  statements,
 ];
 
 const FINISHING = [

@@ -19,6 +19,8 @@ async function answer({ module, name, input }: Call): Promise<Outcome<unknown>> 
   }
 }
 
+// In a group of its own, it misses the terminal's Ctrl-C, which would pass for a crash.
+libc.setpgid(0, 0);
 libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 // A thousand crashes must not leave a thousand core files.
 libc.setrlimit(SYSTEM.RLIMIT_CORE, new BigUint64Array(2));

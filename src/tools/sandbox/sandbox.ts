@@ -6,7 +6,7 @@ import { readFrom } from "../../compiler/service/protocol.js";
 import { createMemoryFile, libc } from "../../support/libc.js";
 import type { Call } from "./child.js";
 import { gistOf, type Outcome } from "./failure.js";
-import { endGroup, type Limits, residentBytes, Watchdog } from "./watchdog.js";
+import { endTree, type Limits, residentBytes, Watchdog } from "./watchdog.js";
 
 /** Compilers keep some of what they allocate, so a process that has used this share of its limit is replaced. */
 const RETIREMENT_SHARE = 0.4;
@@ -28,7 +28,6 @@ class Worker {
       env: { ...inherited, ...environment },
       execArgv: [],
       serialization: "advanced",
-      detached: true,
     });
     this.#death = once(this.#child, "exit");
   }
@@ -64,7 +63,7 @@ class Worker {
   }
 
   kill(): void {
-    endGroup(this.#child);
+    endTree(this.#child);
   }
 
   close(): void {

@@ -3,7 +3,7 @@
  * so a busy machine makes nothing look like a hang.
  */
 import type { ChildProcess } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { sum } from "../../support/statistics.js";
 
 export interface Limits {
@@ -12,7 +12,7 @@ export interface Limits {
   bytes: number;
 }
 
-const POLL_MILLISECONDS = 25;
+const POLL_MILLISECONDS = 50;
 const TICKS_PER_SECOND = 100;
 const PAGE_BYTES = 4096;
 
@@ -22,30 +22,41 @@ interface Usage {
   isRunning: boolean;
 }
 
-function usageOf(pid: number): Usage[] {
+/** A process may end at any moment, and then has nothing to tell. */
+function unlessEnded<Item>(read: () => Item[]): Item[] {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    // Its own time and that of the children that have ended, in user and system mode.
-    const seconds = sum(fields.slice(10, 14).map(Number)) / TICKS_PER_SECOND;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "latin1").split(" ").filter(Boolean);
-    const own = { seconds, bytes: Number(fields[20]) * PAGE_BYTES, isRunning: state === "R" || state === "D" };
-    return [own, ...children.map(Number).flatMap(usageOf)];
+    return read();
   } catch {
-    // It has just ended.
     return [];
   }
 }
 
+function treeOf(pid: number, isThorough = false): number[] {
+  const threads = isThorough ? unlessEnded(() => readdirSync(`/proc/${pid}/task`)) : [pid];
+  const childrenOf = (thread: string | number) =>
+    readFileSync(`/proc/${pid}/task/${thread}/children`, "latin1").split(" ");
+  const children = threads.flatMap((thread) => unlessEnded(() => childrenOf(thread))).filter(Boolean);
+  return [pid, ...children.flatMap((child) => treeOf(Number(child), isThorough))];
+}
+
+function usageOf(root: number): Usage[] {
+  return treeOf(root).flatMap((pid) =>
+    unlessEnded(() => {
+      const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+      const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      // Its own time and that of the children that have ended, in user and system mode.
+      const seconds = sum(fields.slice(10, 14).map(Number)) / TICKS_PER_SECOND;
+      return [{ seconds, bytes: Number(fields[20]) * PAGE_BYTES, isRunning: state === "R" || state === "D" }];
+    }),
+  );
+}
+
 export const residentBytes = (pid: number): number => sum(usageOf(pid).map(({ bytes }) => bytes));
 
-/** Ends a process that was started as `detached`, and all that it started. */
-export function endGroup({ pid }: ChildProcess): void {
-  try {
-    if (pid) process.kill(-pid, "SIGKILL");
-  } catch {
-    // They have all ended.
-  }
+/** Ends a process and all that it started. (A session of its own would do that too, but would escape `nice`.) */
+export function endTree({ pid, exitCode, signalCode }: ChildProcess): void {
+  if (pid === undefined || (exitCode ?? signalCode) !== null) return;
+  for (const each of treeOf(pid, true)) unlessEnded(() => [process.kill(each, "SIGKILL")]);
 }
 
 export class Watchdog implements Disposable {
@@ -75,7 +86,7 @@ export class Watchdog implements Disposable {
       if (sum(all.map(({ bytes }) => bytes)) > limits.bytes) {
         this.verdict ??= { kind: "memory", step, detail: `it took more than ${limits.bytes / 2 ** 20} MiB` };
       }
-      if (this.verdict) endGroup(child);
+      if (this.verdict) endTree(child);
     }, POLL_MILLISECONDS);
   }
 

@@ -2,8 +2,9 @@
 import { present } from "../../../support/errors.js";
 import { flagsOf } from "../../opt/job.js";
 import { type Failure, hasSameCause } from "../../sandbox/failure.js";
+import type { Code } from "../code.js";
 import type { Experiment, Laboratory, Observation } from "../laboratory.js";
-import type { Code, LaunchInput } from "../launch-tasks.js";
+import type { LaunchInput } from "../launch-tasks.js";
 import { bisect } from "../search.js";
 import type { Specimen } from "../specimen.js";
 
@@ -63,7 +64,8 @@ export function compareExperiment(setting: LaunchSetting, guilty?: { height: num
   const experiment: Experiment = {
     title: `running ${titleOf(code)}`,
     pass: guilty?.name,
-    run: (path) => compare(path, { guilty: guilty?.height }),
+    // Holding the blame takes two more compilations, and it seldom slips, so in a hurry it waits for the result.
+    run: (path) => compare(path, { guilty: laboratory.hurry ? undefined : guilty?.height }),
     command: (path, _, { isSubtle }) => commandFor(code, path, isSubtle),
     async narrow(specimen: Specimen, failure) {
       // If the reference itself faults, no pass is to blame.

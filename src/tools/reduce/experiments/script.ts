@@ -5,7 +5,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../../../support/errors.js";
 import { attempt } from "../../../support/files.js";
-import { endGroup, Watchdog } from "../../sandbox/watchdog.js";
+import { endTree, Watchdog } from "../../sandbox/watchdog.js";
 import type { Experiment, Laboratory } from "../laboratory.js";
 
 export function scriptExperiment(laboratory: Laboratory, given: string, words: string[]): Experiment {
@@ -16,8 +16,8 @@ export function scriptExperiment(laboratory: Laboratory, given: string, words: s
     title: `${script}, which must exit with status 0 on it`,
     async run(path) {
       const started = performance.now();
-      const child = spawn(script, [...words, path], { stdio: "ignore", detached: true });
-      using _process = laboratory.own(() => endGroup(child));
+      const child = spawn(script, [...words, path], { stdio: "ignore" });
+      using _process = laboratory.own(() => endTree(child));
       using _watchdog = new Watchdog(child, laboratory.limits, () => ({ count: 0, name: "the test" }));
       const [status] = await once(child, "exit").catch((cause) => {
         throw new InputError(`cannot run ${script}: ${cause.code}`, { cause });

@@ -122,12 +122,12 @@ export function editing(list: (syntax: Syntax, level: number) => Edit[] | undefi
     const edits = list(parsed, level);
     if (!edits) return undefined;
     const editor = new Editor(current, parsed, edits);
-    let base = { count: 0, weight: weigh(source) };
+    let base: { made: readonly number[]; weight: number } | undefined;
     return {
       count: edits.length,
       isSingly,
       apply(made, added) {
-        if (base.count !== made.length) base = { count: made.length, weight: weigh(editor.make(made).source) };
+        if (base?.made !== made) base = { made, weight: weigh(editor.make(made).source) };
         const candidate = editor.make([...made, ...added]);
         return weigh(candidate.source) < base.weight ? candidate : undefined;
       },

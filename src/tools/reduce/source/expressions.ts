@@ -68,9 +68,12 @@ export function expressions(syntax: Syntax): Edit[] {
       kind === "CompoundAssignOperator" && first && second
         ? [replace({ start: first.end, end: second.start }, " = ")]
         : [];
+    // A constant takes the whole expression at once. Zero hides most, and so comes after the operands.
+    const constants = constantsFor(node);
     return [
+      ...constants.slice(0, 1),
       ...operands.map((operand) => keepOnly(spanOf(node), operand)),
-      ...constantsFor(node),
+      ...constants.slice(1),
       ...dereference,
       ...plainAssignment,
     ];

@@ -52,7 +52,7 @@ function renamings(syntax: Syntax, callee: Node, caller: Node): Splice[] {
 }
 
 /**
- * A function that is called once, and returns only at its end:
+ * A function that is called once. An early return no longer leaves it.
  *
  *   int f(int p) { s; return e; }  ...  y = f(a);     ->  int p = a; s; y = (e);
  */
@@ -62,12 +62,16 @@ export function functions(syntax: Syntax): Edit[] {
     const [reference, another] = syntax.referencesTo(callee);
     const call = reference?.parent;
     if (!body || another || call?.kind !== "CallExpr" || contains(callee, call)) return [];
-    const [ending, early] = syntax.ofKind("ReturnStmt").filter((each) => contains(body, each));
+    const returns = syntax.ofKind("ReturnStmt").filter((each) => contains(body, each));
+    const ending = returns.find((each) => each === body.children.at(-1));
     const statement = [call, ...ancestorsOf(call)].find(({ isStatement }) => isStatement);
     const caller = ancestorsOf(call).at(-1);
-    if (early || (ending && ending !== body.children.at(-1)) || !statement || !caller) return [];
+    if (!statement || !caller) return [];
 
-    const names = renamings(syntax, callee, caller);
+    const early = returns
+      .filter((each) => each !== ending)
+      .map(({ start }) => put({ start, end: start + "return".length }));
+    const names = [...renamings(syntax, callee, caller), ...early];
     const renamed = (span: Span) =>
       spliceText(
         syntax.source,
@@ -80,7 +84,7 @@ export function functions(syntax: Syntax): Edit[] {
         call.children.slice(index + 1, index + 2).map((value) => `${renamed(parameter)} = ${syntax.textOf(value)};`),
       );
     const [result] = ending?.children ?? [];
-    const value = result ? asOperand(syntax, result, renamed(result)) : "";
+    const value = result ? asOperand(syntax, result, renamed(result)) : call.isStatement ? "" : "0";
     const use = spliceText(syntax.source, [put(call, call.isStatement && value ? `${value};` : value)], statement);
     const text = [...bindings, ...body.children.filter((each) => each !== ending).map(renamed), use].join(" ");
     return [move(put(callee), put(statement, statement.parent?.kind === "CompoundStmt" ? text : `{ ${text} }`))];

@@ -26,15 +26,24 @@ export function declarators(syntax: Syntax): Edit[] {
   return syntax.ofKind("DeclStmt").flatMap(({ children }) => (children.length > 1 ? children.map(dropDeclarator) : []));
 }
 
+/** Without it, the function would be undefined. */
+const isResult = ({ kind, children, parent }: Node) =>
+  kind === "ReturnStmt" && children.length > 0 && parent?.parent?.kind === "FunctionDecl";
+
 /** The outermost come first, since each takes many others with it. */
-export function statements(syntax: Syntax, level: number): Edit[] | undefined {
-  const all = syntax.nodes.filter(({ isStatement, kind }) => isStatement && !/Decl$|CompoundStmt/.test(kind));
-  const depths = all.map(
-    (node) => ancestorsOf(node).filter((each) => each.isStatement && each.kind !== "CompoundStmt").length - 1,
-  );
-  if (!depths.some((depth) => depth >= level)) return undefined;
-  return all.filter((_, index) => depths[index] === level).map(drop);
-}
+export const statementsIn =
+  (functions: "kernels" | "all") =>
+  (syntax: Syntax, level: number): Edit[] | undefined => {
+    const all = syntax.nodes
+      .filter((node) => node.isStatement && !/Decl$|CompoundStmt/.test(node.kind) && !isResult(node))
+      .map((node) => ({
+        node,
+        around: ancestorsOf(node).filter((each) => each.isStatement && each.kind !== "CompoundStmt"),
+      }))
+      .filter(({ around }) => around.length > level && (functions === "all" || around.at(-1)?.isKernel));
+    if (all.length === 0) return undefined;
+    return all.filter(({ around }) => around.length === level + 1).map(({ node }) => drop(node));
+  };
 
 /** A block's statements, where they can stand without its braces. */
 function contentsOf(body: Node, outer: Node): Node[] {
@@ -42,12 +51,14 @@ function contentsOf(body: Node, outer: Node): Node[] {
   return isBare ? body.children : [body];
 }
 
-/** A loop, a branch, a label or a block gives way to what it holds. */
+/** A loop, a branch, a label, a block or a declaration gives way to what it holds. */
 export function unwrappings(syntax: Syntax): Edit[] {
   return syntax.nodes
     .filter(({ isStatement, kind }) => isStatement && kind.endsWith("Stmt"))
     .flatMap((node) => {
       if (node.kind === "CompoundStmt") return [keepOnly(node, ...contentsOf(node, node))];
+      const [value] = node.children[0]?.children ?? [];
+      if (node.kind === "DeclStmt") return value ? [remove({ start: node.start, end: value.start })] : [];
       const bodies = node.children.filter(({ isStatement }) => isStatement);
       const start = node.children.filter(({ kind, isStatement }) => kind === "DeclStmt" && !isStatement);
       const [then, otherwise] = bodies;
