@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { split } from "shlex";
 import { runCampaign } from "../dist/tools/fuzz/campaign.js";
+import { Laboratory } from "../dist/tools/reduce/laboratory.js";
 import { glasscl, ROOT, scratchFolder } from "./support/command.js";
 
 const PLANTED = join(ROOT, "bench/planted");
@@ -49,4 +50,47 @@ test("the fuzzer reduces what it finds, and names the pass", async () => {
   );
   assert.equal(findings[0].reduced.pass, "faulty");
   assert.ok(findings[0].reduced.after.lines <= 20);
+});
+
+for (const kernel of ["mixer", "shader"]) {
+  test(`every height between the scalar and the tuned code gives ${kernel} the same result`, async (context) => {
+    const laboratory = new Laboratory("unused", 1, 60, 4096);
+    context.after(() => laboratory[Symbol.dispose]());
+    const input = { path: join(PLANTED, `${kernel}.json`), code: { tier: "tuned", verify: true }, seconds: 10 };
+    const { rungs } = (await laboratory.launches.call("build", input)).result;
+    for (const [index, rung] of rungs.entries()) {
+      const { result, failure } = await laboratory.launches.call("compareCodes", { ...input, height: index + 1 });
+      assert.equal(failure ?? result.difference, undefined, `after ${rung}`);
+    }
+  });
+}
+
+test("another platform's wrong result and failed build are reduced", () => {
+  const source = `kernel void k(global int* out, global float* spare) {
+    int i = get_global_id(0);
+    spare[i] = -spare[i];
+    out[i] = (out[i] + i) >> 2;
+  }`;
+  const cwd = scratchFolder({
+    "k.cl": source,
+    "k.json": JSON.stringify({ source: "k.cl", global: [2], args: { out: [-9, 5], spare: [1, 2] } }),
+    "picky.js": `import * as ir from "glasscl/llvm";
+      import { refuse } from "glasscl/plugin";
+      const run = ({ module }) => {
+        for (const each of module.functions().flatMap(ir.allInstructions)) if (ir.opcode(each) === "fneg") refuse(each, "no minus");
+      };
+      export default { beforeLink: [{ name: "picky", run }] };`,
+  });
+  // glasscl with a faulty plug-in stands in for the other platform. The reference never has plug-ins.
+  const platform = glasscl(["icd"]).stdout.trim();
+  for (const [input, plugin, kind, kept, gone] of [
+    ["k.json", join(PLANTED, "plugins/unsigned-shift.js"), "wrong result", />>/, /spare/],
+    ["k.cl", join(cwd, "picky.js"), "error", /-/, />>/],
+  ]) {
+    const options = { cwd, env: { GLASSCL_PLUGIN: plugin }, timeout: 9e5 };
+    const { failure } = JSON.parse(glasscl(["reduce", input, "--platform", platform, "--json"], options).stdout);
+    assert.deepEqual([failure.kind, failure.step.startsWith("the platform")], [kind, true]);
+    assert.match(readFileSync(join(cwd, "k.reduced.cl"), "utf8"), kept);
+    assert.doesNotMatch(readFileSync(join(cwd, "k.reduced.cl"), "utf8"), gone);
+  }
 });

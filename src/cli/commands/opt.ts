@@ -5,7 +5,7 @@ import { join } from "shlex";
 import { InputError, present } from "../../support/errors.js";
 import { writeOutput } from "../../support/files.js";
 import { paint } from "../../support/terminal.js";
-import { formOf, generatesCode, openOptSandbox, wordsOf } from "../../tools/opt/job.js";
+import { flagsOf, formOf, generatesCode, openOptSandbox, wordsOf } from "../../tools/opt/job.js";
 import { describeFailure, errorOf } from "../../tools/sandbox/failure.js";
 import { printResult } from "../flags.js";
 import { addPipelineFlags, jobOf, type PipelineFlags, pipelineAction } from "../pipeline-flags.js";
@@ -29,7 +29,9 @@ async function optimise(file: string, flags: PipelineFlags & { S?: boolean }): P
   if (failure) {
     const words = wordsOf({ ...job, emit: generatesCode(emit) ? emit : undefined });
     console.error(paint(["bold", "red"], "error:", process.stderr), describeFailure(failure));
-    console.error(`To shrink it:\n  ${join(["glasscl", "reduce", ...words])}`);
+    console.error(
+      `To shrink it:\n  ${join(["glasscl", "reduce", ...words, ...flagsOf({ timeLimit: flags.timeLimit })])}`,
+    );
     process.exitCode = errorOf(failure).exitStatus;
     return;
   }

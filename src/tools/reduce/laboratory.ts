@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { OPT_TASKS } from "../opt/job.js";
+import { flagsOf, OPT_TASKS } from "../opt/job.js";
 import type { Failure } from "../sandbox/failure.js";
 import { Sandbox } from "../sandbox/sandbox.js";
 import type { Limits } from "../sandbox/watchdog.js";
@@ -59,7 +59,7 @@ export class Laboratory implements Disposable {
     readonly name: string,
     readonly jobs: number,
     private readonly timeLimit: number,
-    mebibytes: number,
+    private readonly mebibytes: number,
   ) {
     this.limits = { seconds: (step) => this.#stepSeconds(step), bytes: mebibytes * 2 ** 20 };
     this.opt = this.sandbox(OPT_TASKS);
@@ -82,13 +82,21 @@ export class Laboratory implements Disposable {
   }
 
   #stepSeconds(step: string): number {
-    if (!this.hurry || step === "starting") return this.timeLimit;
+    if (!this.hurry) return this.timeLimit;
     const { failure, longestSeconds = 0 } = this.hurry;
     const hangs = failure?.kind === "hang" && failure.step === step;
     const seconds = hangs
       ? Math.max(LEAST_SECONDS.hangingStep, 2 * longestSeconds)
       : Math.max(LEAST_SECONDS.step, PATIENCE * longestSeconds);
     return Math.min(this.timeLimit, Number(seconds.toPrecision(2)));
+  }
+
+  /** For a failure that is only seen as a limit is passed, the flags that set the limit. */
+  limitFlags(failure: Failure | undefined): string[] {
+    if (failure?.kind === "memory") return flagsOf({ memoryLimit: this.mebibytes });
+    return failure?.kind === "hang" || failure?.gist.includes("timed out")
+      ? flagsOf({ timeLimit: this.timeLimit })
+      : [];
   }
 
   /** A launch is stopped before its step is, which spares the process. */

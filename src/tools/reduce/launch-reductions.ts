@@ -157,5 +157,5 @@ export const dropOptions: Reduction = (current, level) => {
     ...current,
     options: join(options.filter((_, index) => !gone.flat().includes(index)).flat()),
   });
-  return level > 0 ? undefined : { count: options.length, apply };
+  return level > 0 || current.keepsOptions ? undefined : { count: options.length, apply };
 };

@@ -62,6 +62,11 @@ class Bench {
     return new Bench(input, new Ladder(await loadPlugins(input.code.plugin), input.needsPlugins, first));
   }
 
+  get #title(): string {
+    const { tier, plugin } = this.input.code;
+    return `the ${tier} code${plugin?.length ? " with plug-ins" : ""}`;
+  }
+
   /** With fresh buffers. */
   launchAt(height: number): OpenLaunch {
     const { plugins, key } = this.ladder.frontEnd(height);
@@ -83,7 +88,7 @@ class Bench {
   runAt(height: number): Promise<{ results: Results; seconds: number }> {
     const { program, kernel } = this.launchAt(height);
     const tier = this.ladder.knowsLaunch(height) ? this.input.code.tier : "scalar";
-    const step = height === 0 ? REFERENCE : `the ${this.input.code.tier} code`;
+    const step = height === 0 ? REFERENCE : this.#title;
     const build = (request: KernelRequest) => {
       enterStep(step);
       const artifact = this.compile(request, height);
@@ -105,7 +110,7 @@ class Bench {
 
   /** How the code at a height goes wrong where the reference does not. `isSubtle` says that `glasscl run` would not notice. */
   async differenceAt(height: number, expected: Results): Promise<(Failure & { isSubtle?: boolean }) | undefined> {
-    const step = `the ${this.input.code.tier} code`;
+    const step = this.#title;
     try {
       const { results } = await this.runAt(height);
       const detail = findDifference(results, expected);

@@ -122,7 +122,10 @@ class Reducer {
     if ("ir" in specimen) {
       const trouble = await shrinkIr(laboratory, specimen, judge, settings.job.request !== undefined);
       if (trouble) listener.note(trouble);
-    } else await shrinkSource(specimen, opened.plainer(specimen), judge);
+    } else {
+      const start = { ...specimen, keepsOptions: Boolean(settings.test) && !specimen.launch };
+      await shrinkSource(start, opened.plainer(start), judge);
+    }
 
     laboratory.hurry = undefined;
     laboratory.refresh();

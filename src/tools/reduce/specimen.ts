@@ -28,6 +28,8 @@ export interface Source {
   options: string;
   /** Whether the failure survives a new layout, so that each candidate gets one. */
   isTidy?: boolean;
+  /** Whether the test never sees the options, which then serve only to parse the source. */
+  keepsOptions?: boolean;
   launch?: Launch;
 }
 

@@ -2,7 +2,7 @@
 import { constants } from "node:os";
 import { libc, SYSTEM } from "../../support/libc.js";
 import { failureOf, type Outcome } from "./failure.js";
-import { currentStep, enterStep } from "./step.js";
+import { currentStep, enterStep, STARTING } from "./step.js";
 
 export interface Call {
   module: string;
@@ -12,7 +12,7 @@ export interface Call {
 
 async function answer({ module, name, input }: Call): Promise<Outcome<unknown>> {
   try {
-    enterStep("starting");
+    enterStep(STARTING);
     return { result: await (await import(module))[name](input) };
   } catch (error) {
     return { failure: failureOf(error, currentStep()) };

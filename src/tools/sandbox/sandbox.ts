@@ -6,6 +6,7 @@ import { readFrom } from "../../compiler/service/protocol.js";
 import { createMemoryFile, libc } from "../../support/libc.js";
 import type { Call } from "./child.js";
 import { gistOf, type Outcome } from "./failure.js";
+import { STARTING } from "./step.js";
 import { endTree, type Limits, residentBytes, Watchdog } from "./watchdog.js";
 
 /** Compilers keep some of what they allocate, so a process that has used this share of its limit is replaced. */
@@ -72,7 +73,7 @@ class Worker {
   }
 
   readonly #readStep = () => {
-    const [, count = 0, name = "starting"] = /^(\d+) (.*)/.exec(readFrom(this.#steps, 0).toString()) ?? [];
+    const [, count = 0, name = STARTING] = /^(\d+) (.*)/.exec(readFrom(this.#steps, 0).toString()) ?? [];
     return { count: Number(count), name };
   };
 }

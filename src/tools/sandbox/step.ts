@@ -1,7 +1,8 @@
 /** In a sandbox's process, says what it is doing, where the parent can read it even after a crash. */
 import { writeSync } from "node:fs";
 
-export const STEP_DESCRIPTOR = 4;
+const STEP_DESCRIPTOR = 4;
+export const STARTING = "starting";
 
 let entered = 0;
 let current = "";

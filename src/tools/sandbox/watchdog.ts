@@ -5,6 +5,7 @@
 import type { ChildProcess } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { sum } from "../../support/statistics.js";
+import { STARTING } from "./step.js";
 
 export interface Limits {
   /** For each step, given its name. */
@@ -12,6 +13,8 @@ export interface Limits {
   bytes: number;
 }
 
+/** Loading modules is no part of the work, so a tight limit does not hold for it. */
+const STARTING_SECONDS = 10;
 const POLL_MILLISECONDS = 50;
 const TICKS_PER_SECOND = 100;
 const PAGE_BYTES = 4096;
@@ -75,13 +78,13 @@ export class Watchdog implements Disposable {
       const all = usageOf(child.pid ?? 0);
       const now = { count, step, seconds: sum(all.map(({ seconds }) => seconds)), time: performance.now() / 1000 };
       if (last?.count !== count) {
-        if (last?.step !== "starting") this.longestSeconds = Math.max(this.longestSeconds, spent);
+        if (last?.step !== STARTING) this.longestSeconds = Math.max(this.longestSeconds, spent);
         spent = 0;
       } else if (now.seconds > last.seconds) spent += Math.min(now.seconds - last.seconds, now.time - last.time);
       else if (!all.some(({ isRunning }) => isRunning)) spent += now.time - last.time;
       last = now;
 
-      const seconds = limits.seconds(step);
+      const seconds = Math.max(limits.seconds(step), step === STARTING ? STARTING_SECONDS : 0);
       if (spent > seconds) this.verdict ??= { kind: "hang", step, detail: `it did not finish in ${seconds} s` };
       if (sum(all.map(({ bytes }) => bytes)) > limits.bytes) {
         this.verdict ??= { kind: "memory", step, detail: `it took more than ${limits.bytes / 2 ** 20} MiB` };

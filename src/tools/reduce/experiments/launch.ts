@@ -22,10 +22,13 @@ export const inputFor = ({ laboratory, ...rest }: LaunchSetting, path: string): 
 
 const titleOf = ({ tier, candidate }: Code) => `the ${tier} code${candidate ? ` (candidate ${candidate})` : ""}`;
 
-function commandFor({ verify, withhold, candidate, ...code }: Code, path: string, isSubtle = false): string[] {
+/** `glasscl run` shows most failures. It has no limits, tells the code all, and takes -0 for 0. */
+function commandFor(setting: LaunchSetting, path: string, { failure, isSubtle }: Observation): string[] {
+  const { verify, withhold, candidate, ...code } = setting.code;
+  const limits = setting.laboratory.limitFlags(failure);
   const flags = flagsOf({ ...code, candidate: candidate || undefined, withhold: withhold?.join() });
-  const words = isSubtle || withhold ? ["reduce", path, "--once"] : ["run", path];
-  return ["glasscl", ...words, ...flags, ...(verify ? ["--verify"] : [])];
+  const words = isSubtle || withhold || limits.length > 0 ? ["reduce", path, "--once"] : ["run", path];
+  return ["glasscl", ...words, ...flags, ...limits, ...(verify ? ["--verify"] : [])];
 }
 
 export function buildExperiment(setting: LaunchSetting, pass?: string): Experiment {
@@ -36,7 +39,7 @@ export function buildExperiment(setting: LaunchSetting, pass?: string): Experime
       const report = await setting.laboratory.launches.call("build", inputFor(setting, path));
       return { ...report, candidates: report.result?.candidates };
     },
-    command: (path) => commandFor(setting.code, path),
+    command: (path, _, observation) => commandFor(setting, path, observation),
     narrow: async (specimen, { step }) => ({ experiment: buildExperiment(setting, step), specimen }),
   };
 }
@@ -66,7 +69,7 @@ export function compareExperiment(setting: LaunchSetting, guilty?: { height: num
     pass: guilty?.name,
     // Holding the blame takes two more compilations, and it seldom slips, so in a hurry it waits for the result.
     run: (path) => compare(path, { guilty: laboratory.hurry ? undefined : guilty?.height }),
-    command: (path, _, { isSubtle }) => commandFor(code, path, isSubtle),
+    command: (path, _, observation) => commandFor(setting, path, observation),
     async narrow(specimen: Specimen, failure) {
       // If the reference itself faults, no pass is to blame.
       const { expected } = await laboratory.observe(experiment, specimen);

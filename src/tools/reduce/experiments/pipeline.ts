@@ -3,7 +3,7 @@ import { present } from "../../../support/errors.js";
 import { formOf, generatesCode, type Job, wordsOf } from "../../opt/job.js";
 import { keepLeaves, leavesOf } from "../../opt/pipeline-text.js";
 import { errorOf, type Failure, hasSameCause, isSameFailure } from "../../sandbox/failure.js";
-import type { Experiment, Laboratory } from "../laboratory.js";
+import type { Experiment, Laboratory, Observation } from "../laboratory.js";
 import { bisect, search } from "../search.js";
 import type { Specimen } from "../specimen.js";
 
@@ -32,8 +32,15 @@ export class PipelineExperiment implements Experiment {
     return this.laboratory.opt.call("optimise", this.#jobFor(path, specimen));
   }
 
-  command(path: string, specimen: Specimen): string[] {
-    return ["glasscl", "opt", ...wordsOf(this.#jobFor(path, specimen)), "-o", "/dev/null"];
+  command(path: string, specimen: Specimen, { failure }: Observation): string[] {
+    return [
+      "glasscl",
+      "opt",
+      ...wordsOf(this.#jobFor(path, specimen)),
+      ...this.laboratory.limitFlags(failure),
+      "-o",
+      "/dev/null",
+    ];
   }
 
   #with(changes: Partial<Job>, pass?: string): PipelineExperiment {
