@@ -35,17 +35,16 @@ CALLED void __glasscl_check_report(global Launch* launch, enum Kind kind, ulong 
 
 HELPER ulong along(uint axis) { return __glasscl_global_id(axis) - __glasscl_global_offset(axis); }
 
-HELPER void report(enum Kind kind, ulong site, ulong object, ulong detail, ulong more) {
-  ulong item = (along(2) * __glasscl_global_size(1) + along(1)) * __glasscl_global_size(0) + along(0);
-  __glasscl_check_report(LAUNCH, kind, site, object, detail, more, item);
+ulong __glasscl_check_own_position(void) {
+  return (along(2) * __glasscl_global_size(1) + along(1)) * __glasscl_global_size(0) + along(0);
 }
 
-void __glasscl_check_refuse(ulong site, ulong object, ulong offset, ulong bytes) {
-  report(ACCESS, site, object, offset, bytes);
+void __glasscl_check_refuse(ulong position, ulong site, ulong object, ulong offset, ulong bytes) {
+  __glasscl_check_report(LAUNCH, ACCESS, site, object, offset, bytes, position);
 }
 
-void __glasscl_check_use(ulong site, bool is_unset, ulong origin) {
-  if (RARELY(is_unset)) report(UNSET, site, 0, origin, 0);
+void __glasscl_check_use(ulong position, ulong site, bool is_unset, ulong origin) {
+  if (RARELY(is_unset)) __glasscl_check_report(LAUNCH, UNSET, site, 0, origin, 0, position);
 }
 
 // The buffer that an address lies in, or `otherwise`.
@@ -62,12 +61,12 @@ ulong __glasscl_check_find(ulong address, ulong otherwise) { return __glasscl_ch
 HELPER bool is_outside(float at, ulong size, bool normalised) { return !(at >= 0 & (normalised ? at <= 1 : at < size)); }
 
 // Only a sampler with no addressing mode leaves coordinates outside the image undefined.
-void __glasscl_check_coordinates(ulong site, ulong image, ulong sampler, float x, float y, float z) {
+void __glasscl_check_coordinates(ulong position, ulong site, ulong image, ulong sampler, float x, float y, float z) {
   global const ulong* size = OBJECT(LAUNCH, image)->image_size;
   bool normalised = sampler & CLK_NORMALIZED_COORDS_TRUE;
   bool outside = is_outside(x, size[0], normalised) | is_outside(y, size[1], normalised) | is_outside(z, size[2], normalised);
   if (RARELY(outside & (sampler & 0xe) == CLK_ADDRESS_NONE)) {
-    report(COORDINATE, site, image, (ulong)as_uint(y) << 32 | as_uint(x), as_uint(z));
+    __glasscl_check_report(LAUNCH, COORDINATE, site, image, (ulong)as_uint(y) << 32 | as_uint(x), as_uint(z), position);
   }
 }
 
@@ -87,8 +86,8 @@ CALLED ulong __glasscl_check_move_unset(global const Object* target, ulong offse
   return first;
 }
 
-void __glasscl_check_copy_unset(ulong site, ulong target, ulong offset, uchar* to, const uchar* from, ulong bytes,
-                                ulong origin) {
+void __glasscl_check_copy_unset(ulong position, ulong site, ulong target, ulong offset, uchar* to, const uchar* from,
+                                ulong bytes, ulong origin) {
   ulong first = __glasscl_check_move_unset(OBJECT(LAUNCH, target), offset, to, from, bytes);
-  __glasscl_check_use(site, first < bytes, origin + first);
+  __glasscl_check_use(position, site, first < bytes, origin + first);
 }

@@ -14,7 +14,7 @@ import { runPipeline, type Watching } from "./pipeline.js";
 import type { Plugin } from "./plugins.js";
 
 export function cpuMachine(request: KernelRequest): ir.TargetMachine {
-  const level = request.tier === "tuned" ? 2 : isDebugged(request) ? 0 : 1;
+  const level = request.tier === "tuned" ? 2 : isDebugged(request) || request.hasty ? 0 : 1;
   return new ir.TargetMachine({ ...findCpu(request.cpu).settings, level });
 }
 

@@ -114,6 +114,8 @@ export interface KernelRequest {
   verify?: boolean;
   /** Tell a debugger of the code. At the scalar tier, keep variables where it can read them. */
   debug?: boolean;
+  /** Below the tuned tier, generate code without optimising it, in time that is linear in its size. */
+  hasty?: boolean;
   /** As in `ProgramRequest`. */
   plugins?: string[];
   /** Also return the final IR or the assembly as `text`. */

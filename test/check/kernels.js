@@ -317,6 +317,18 @@ export const KERNELS = {
       }`,
   },
 
+  "a kernel with hundreds of accesses is checked like any other": {
+    global: [2],
+    args: { a: 810, out: 2 },
+    source: `
+      kernel void k(global const float* a, global float* out) {
+        float sum = 0;
+        ${Array.from({ length: 810 }, (_, index) => `sum += a[${index}] + 1;`).join(" ")}
+        out[get_global_id(0)] = sum + a[810]; // FAULT out-of-bounds
+      }`,
+    leaves: { out: [810, 810] },
+  },
+
   "quick runs only the first group and the last": {
     global: [4],
     local: [1],

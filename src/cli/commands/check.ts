@@ -1,5 +1,6 @@
 /** `glasscl check`: invalid accesses, races, barrier divergence and uninitialised values. */
 import { type Command, Option } from "commander";
+import { startCompiler } from "../../compiler/service/scheduler.js";
 import { InputError, KernelError } from "../../support/errors.js";
 import { writeOutput } from "../../support/files.js";
 import { integer } from "../../support/option-types.js";
@@ -11,7 +12,7 @@ import { describeFindings } from "../../tools/check/report.js";
 import { readSuppressions } from "../../tools/check/suppress.js";
 import { total } from "../../tools/host/summary.js";
 import { printResult, typedFlag } from "../flags.js";
-import { addSubject, type SubjectFlags, subjectAction, watchProgram, withSubject } from "../subject.js";
+import { addSubject, isProgram, type SubjectFlags, subjectAction, watchProgram, withSubject } from "../subject.js";
 
 interface Flags extends SubjectFlags, CheckSettings {
   dataRaces?: boolean;
@@ -85,6 +86,8 @@ export function define(command: Command): void {
   });
   command.action((words: string[], flags: Flags) => {
     const options = [resolveOptions({ options: flags.options }).options, flags.buildOptions].filter(Boolean).join(" ");
+    // The checker's passes are a module, and one process can then do all the compiling.
+    if (!isProgram(words)) startCompiler({ loadsModules: true });
     return action(words, { ...flags, options });
   });
 }

@@ -74,8 +74,8 @@ function advanceAll(): void {
 }
 
 /** Makes sure that a process is ready for the next foreground job. Calling it early hides the process's start-up. */
-export function startCompiler(): void {
-  if (idle.length === 0 && !LANES.foreground.process) idle.push(new CompilerProcess(advanceAll, false));
+export function startCompiler({ loadsModules = false } = {}): void {
+  if (idle.length === 0 && !LANES.foreground.process) idle.push(new CompilerProcess(advanceAll, loadsModules));
 }
 
 /** `onResult` sees a successful result once, before any caller does. */

@@ -42,6 +42,9 @@ export interface Client {
   launched(findings: Finding[], state: LaunchState): void;
 }
 
+/** Register allocation takes time that grows with the square of the guards, and past this many, seconds. */
+const MOST_OPTIMISED_SITES = 800;
+
 const INSTRUMENT = pathToFileURL(join(PACKAGE_ROOT, "dist/tools/check/instrument/instrument.js"));
 
 export class CheckingDevice implements Device {
@@ -114,7 +117,7 @@ export class CheckingDevice implements Device {
     const made =
       this.#instrumented.get(name) ?? startTask<typeof import("./instrument/instrument.js")>(INSTRUMENT, input).wait();
     this.#instrumented.set(name, made);
-    return { ...request, bitcode: made.bitcode, kernel: made.kernel };
+    return { ...request, bitcode: made.bitcode, kernel: made.kernel, hasty: made.sites.length > MOST_OPTIMISED_SITES };
   }
 
   #limit(settings: JobSettings): JobSettings {

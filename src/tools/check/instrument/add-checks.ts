@@ -91,6 +91,7 @@ class Walk implements Instruments {
       builder.atEnd(skips).ret();
       builder.atEnd(runs);
     }
+    this.state.position = callRuntime(builder, "own_position", [], builder.context.i64);
     if (followsItems(request.wanted)) this.#item = callRuntime(builder, "enter", [], builder.context.i64);
     if (request.wanted.races) this.racer = this.#item;
     this.provenance.begin();

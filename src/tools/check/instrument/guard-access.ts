@@ -11,7 +11,7 @@ import { present } from "../../../support/errors.js";
 import { NULL_OBJECT } from "../tables.js";
 import type { Access } from "./accesses.js";
 import type { Origins, Place, Provenance } from "./provenance.js";
-import { addOrigin, addSite, type CheckState, callRuntime, loadField, word } from "./state.js";
+import { addOrigin, addSite, type CheckState, callReporter, loadField, word } from "./state.js";
 import { tellRaces } from "./tell-races.js";
 import type { UnsetMemory } from "./unset-memory.js";
 
@@ -44,13 +44,14 @@ function aim({ state, provenance }: Instruments, instruction: ir.Instruction, ac
   return { ...access, ...place, isValid, site: add(state, instruction, site) };
 }
 
-function judge({ builder, objects }: CheckState, target: Access & Place & Origins): ir.Value {
+function judge(state: CheckState, target: Access & Place & Origins): ir.Value {
+  const { builder, objects } = state;
   const { action, object, offset, bytes, alignment, pointer } = target;
   const sole = target.objects.length === 1 ? objects[present(target.objects[0])] : undefined;
   const fixed = sole?.space === "constant" && action !== "read" ? 0 : sole?.bytes;
   // The load that is half of a store to some lanes needs no leave to read.
   const field = action === "read" && target.lanes?.length !== 0 ? "readable" : "writable";
-  const room = fixed === undefined || target.isComputed ? loadField(builder, object, field) : builder.i64(fixed);
+  const room = fixed === undefined || target.isComputed ? loadField(state, object, field) : builder.i64(fixed);
   const [known, length] = [ir.intValue(room), ir.intValue(bytes)];
   const limit =
     known !== undefined && length !== undefined
@@ -96,7 +97,7 @@ export function guardAccess(
   };
   const refuse = () => {
     for (const { site, object, offset, bytes, lanes, isValid } of targets) {
-      const report = () => void callRuntime(builder, "refuse", [word(site), object, offset, bytes]);
+      const report = () => void callReporter(state, "refuse", [word(site), object, offset, bytes]);
       if (targets.length > 1) ir.buildIf(builder, builder.not(isValid), report);
       else if (lanes?.length !== 0) report();
     }

@@ -130,7 +130,7 @@ export class Provenance {
       const object = builder.i64(id);
       this.#places.set(present(ir.parameters(kernel)[parameter]), {
         object,
-        offset: loadField(builder, object, "lead"),
+        offset: loadField(this.state, object, "lead"),
       });
     }
   }
@@ -197,12 +197,12 @@ export class Provenance {
     const isNull = builder.icmp("ult", address, 4096n);
     const otherwise = builder.select(isNull, builder.i64(NULL_OBJECT), builder.i64(LOOSE_OBJECT));
     let object = callRuntime(builder, "find", [address, otherwise], i64);
-    let offset = builder.binary("sub", address, loadField(builder, object, "start"));
+    let offset = builder.binary("sub", address, loadField(this.state, object, "start"));
     // A generic pointer has the number of private memory.
     const candidates = [...this.starts].filter(([id]) => [objects[id]?.space, "private"].includes(spaceOf(pointer)));
     for (const [id, start] of candidates) {
       const distance = builder.binary("sub", address, builder.cast("ptrtoint", start, i64));
-      const isInside = builder.icmp("ult", distance, loadField(builder, builder.i64(id), "bytes"));
+      const isInside = builder.icmp("ult", distance, loadField(this.state, builder.i64(id), "bytes"));
       [object, offset] = [
         builder.select(isInside, builder.i64(id), object),
         builder.select(isInside, distance, offset),

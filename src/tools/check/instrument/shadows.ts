@@ -30,6 +30,7 @@ export const isUnsetMarker = (value: ir.Value): boolean => ir.calleeName(value)?
 export class Shadows {
   readonly #suspects: Set<ir.Value>;
   readonly #shadows = new Map<ir.Value, Shadow>();
+  readonly #depths = new Map<ir.Value, number>();
 
   /** `sources` are the values that may be uninitialised whatever their operands are. */
   constructor(
@@ -105,12 +106,21 @@ export class Shadows {
     } else {
       const inputs = ir.opcode(value) === "call" ? ir.callArguments(value) : ir.operands(value);
       this.define(value, { bits: this.#bitsOf(value, inputs, type), origin: this.#originOf(inputs) });
+      this.#depths.set(value, 1 + Math.max(...inputs.map((input) => this.#depthOf(input))));
     }
     return undefined;
   }
 
+  #depthOf(value: ir.Value): number {
+    return this.#depths.get(value) ?? 0;
+  }
+
+  /** The input at the end of the longest chain goes untested. LLVM takes quadratic time over tests that imply each other. */
   #originOf(inputs: ir.Value[]): ir.Value {
-    const suspects = inputs.filter((input) => this.isSuspect(input)).map((input) => this.of(input));
+    const suspects = inputs
+      .filter((input) => this.isSuspect(input))
+      .sort((a, b) => this.#depthOf(a) - this.#depthOf(b))
+      .map((input) => this.of(input));
     return suspects
       .slice(0, -1)
       .reduceRight(

@@ -5,13 +5,15 @@ import { demangle } from "../../../opencl/mangling.js";
 import { serviceSymbol } from "../../../opencl/signature.js";
 import type { PassState } from "../../../passes/pass.js";
 import { callFunction } from "../../../passes/prelink/lower-calls.js";
-import { InputError } from "../../../support/errors.js";
+import { InputError, present } from "../../../support/errors.js";
 import { MOST_SITES, OBJECT, type ObjectField, WORDS } from "../layout.js";
 import type { Frame, InstrumentedKernel, InstrumentRequest, Site } from "../tables.js";
 
 export interface CheckState extends PassState, Pick<InstrumentedKernel, "sites" | "objects" | "releases"> {
   request: InstrumentRequest;
   kernel: ir.Func;
+  /** The work-item's linear global id, from the start of the kernel on. */
+  position?: ir.Value;
 }
 
 export const RUNTIME = "__glasscl_check_";
@@ -56,8 +58,13 @@ export function callRuntime(
 /** Handles are numbers too, so a constant argument is marked as one. */
 export const word = (constant: number) => ({ constant });
 
+/** Calls a function of the runtime that may report, and so takes the work-item's position first. */
+export function callReporter(state: CheckState, name: string, values: Parameters<typeof callRuntime>[2]): void {
+  callRuntime(state.builder, name, [present(state.position), ...values]);
+}
+
 /** Reads a field of one of the launch's objects. */
-export function loadField(builder: ir.Builder, object: ir.Value, field: ObjectField, type = builder.context.i64) {
+export function loadField({ builder }: CheckState, object: ir.Value, field: ObjectField, type = builder.context.i64) {
   const { module, context } = builder;
   const symbol = serviceSymbol("tool");
   const state =

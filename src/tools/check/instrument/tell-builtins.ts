@@ -4,7 +4,17 @@ import { IMAGE_SHAPES } from "../../../opencl/image.js";
 import { present } from "../../../support/errors.js";
 import { SYNCHRONISATION } from "../layout.js";
 import type { Instruments } from "./guard-access.js";
-import { addSite, type CheckState, calledName, callRuntime, laneOf, range, toBits, word } from "./state.js";
+import {
+  addSite,
+  type CheckState,
+  calledName,
+  callReporter,
+  callRuntime,
+  laneOf,
+  range,
+  toBits,
+  word,
+} from "./state.js";
 import { tellSynchronisation } from "./tell-races.js";
 
 const BOTH_FENCES = 3;
@@ -62,6 +72,6 @@ export function tellImage({ state, provenance, unset }: Instruments, call: ir.In
     return builder.cast("sitofp", value, float);
   });
   const site = addSite(state, call, { action: verb, name: object.name });
-  callRuntime(builder, "coordinates", [word(site), word(id), sampler ? toBits(builder, sampler) : word(0), ...at]);
+  callReporter(state, "coordinates", [word(site), word(id), sampler ? toBits(builder, sampler) : word(0), ...at]);
   if (colour) unset?.demandOutput(colour, site);
 }

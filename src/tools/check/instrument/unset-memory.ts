@@ -10,7 +10,7 @@ import type { Target } from "./guard-access.js";
 import { lifetimeStarts } from "./prepare.js";
 import type { Provenance } from "./provenance.js";
 import type { Shadows } from "./shadows.js";
-import { addSite, type CheckState, callRuntime, isAggregate, laneOf, loadField, range, word } from "./state.js";
+import { addSite, type CheckState, callReporter, isAggregate, laneOf, loadField, range, word } from "./state.js";
 
 export class UnsetMemory {
   readonly #twins = new Map<number, ir.Value>();
@@ -58,7 +58,7 @@ export class UnsetMemory {
     const { bits, origin } = this.shadows.of(value);
     const used =
       lanes?.map((lane) => laneOf(builder, bits, lane)).reduce((all, lane) => builder.binary("or", all, lane)) ?? bits;
-    callRuntime(builder, "use", [word(addSite(this.state, user, { action })), this.shadows.any(used), origin]);
+    callReporter(this.state, "use", [word(addSite(this.state, user, { action })), this.shadows.any(used), origin]);
   }
 
   /** A vector may go out with lanes that were never used, so it counts only if all of its lanes are unset. */
@@ -67,7 +67,7 @@ export class UnsetMemory {
     const { bits, origin } = this.shadows.of(value);
     const tests = lanes.map((lane) => this.shadows.any(laneOf(builder, bits, lane)));
     const isUnset = [...tests, ...(isOutput ? [isOutput] : [])].reduce((all, test) => builder.binary("and", all, test));
-    if (this.shadows.isSuspect(value)) callRuntime(builder, "use", [word(site), isUnset, origin]);
+    if (this.shadows.isSuspect(value)) callReporter(this.state, "use", [word(site), isUnset, origin]);
     return isUnset;
   }
 
@@ -118,8 +118,8 @@ export class UnsetMemory {
     let found: { pointer: ir.Value; isOwn: ir.Value };
     if (this.#isPrivate(target)) found = { pointer: inTwin(present(twins.pop())), isOwn: ir.allOnes(i1) };
     else {
-      const mask = loadField(builder, object, "unsetMask");
-      const pointer = builder.offset(loadField(builder, object, "unset", ptr), builder.binary("and", offset, mask));
+      const mask = loadField(this.state, object, "unsetMask");
+      const pointer = builder.offset(loadField(this.state, object, "unset", ptr), builder.binary("and", offset, mask));
       found = { pointer, isOwn: builder.icmp("ne", mask, 0n) };
     }
     for (const id of twins) {
@@ -134,7 +134,7 @@ export class UnsetMemory {
     const { builder } = this.state;
     const outputs = objects.filter((id) => this.state.objects[id]?.space === "global");
     if (outputs.length === 0) return ir.zero(builder.context.i1);
-    return builder.icmp("ne", loadField(builder, object, "required"), 0n);
+    return builder.icmp("ne", loadField(this.state, object, "required"), 0n);
   }
 
   /** Clang moves a struct in one piece only within private memory. */
@@ -168,7 +168,7 @@ export class UnsetMemory {
     const bits = builder.binary("or", kept, given.bits);
     const origin = builder.select(this.shadows.any(kept), this.originOf(target), given.origin);
     const isReported = builder.binary("and", this.shadows.any(bits), this.#isOutput(target));
-    callRuntime(builder, "use", [word(target.site), isReported, origin]);
+    callReporter(this.state, "use", [word(target.site), isReported, origin]);
     builder.store(builder.select(isReported, ir.zero(ir.typeOf(bits)), bits), this.#locate(target).pointer, 1);
     return isSwap ? builder.insertValue(ir.zero(ir.typeOf(atomic)), old, 0) : old;
   }
@@ -188,6 +188,6 @@ export class UnsetMemory {
       return found ? builder.select(found.isOwn, found.pointer, ir.zero(ptr)) : ir.zero(ptr);
     }) as [ir.Value, ir.Value];
     const origin = source ? this.originOf(source) : builder.i64(0);
-    callRuntime(builder, "copy_unset", [word(target.site), target.object, target.offset, to, from, bytes, origin]);
+    callReporter(this.state, "copy_unset", [word(target.site), target.object, target.offset, to, from, bytes, origin]);
   }
 }
