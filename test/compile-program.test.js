@@ -149,6 +149,20 @@ test("a signature has names, layouts and offsets", () => {
   assert.equal(kernel.location.line, 5);
 });
 
+test("a buffer is unread only if no path may read it", () => {
+  const bodies = {
+    "p[0] = 1;": true,
+    "vstore4((float4)1, 0, p);": true,
+    "p[0] += 1;": false,
+    "p[0] = vload4(1, p).x;": false,
+    "atomic_xchg(p, 1.0f);": false,
+    "p[0] = *(global float*)(ulong)p;": false,
+  };
+  const source = Object.keys(bodies).map((body, index) => `kernel void k${index}(global float* p) { ${body} }`);
+  const unread = build(source.join("\n")).kernels.map(({ parameters }) => parameters[0].unread === true);
+  assert.deepEqual(unread, Object.values(bodies));
+});
+
 test("a buffer is written if any path may write it, whatever its qualifiers", () => {
   const bodies = {
     "out[0] = p[1] + vload4(0, p).x;": false,

@@ -1,15 +1,20 @@
 /**
- * Whether code may write through a pointer. It follows the pointer through variables and calls, so the IR need not be
+ * Whether code may write, or read, through a pointer. It follows the pointer through variables and calls, so the IR need not be
  * optimised, and answers yes as soon as it loses track. `const` is no evidence, since a cast removes it.
  */
 import * as ir from "../llvm/index.js";
 import { enclosingFunction } from "./call-graph.js";
 
-export function mayWriteThrough(pointer: ir.Value): boolean {
+type Access = "read" | "write";
+
+export const mayWriteThrough = (pointer: ir.Value): boolean => mayAccess(pointer, "write");
+export const mayReadThrough = (pointer: ir.Value): boolean => mayAccess(pointer, "read");
+
+function mayAccess(pointer: ir.Value, access: Access): boolean {
   const derived = new Set([pointer]);
   for (const value of derived) {
     for (const user of ir.users(value)) {
-      const following = ir.isInstruction(user) ? derivedBy(user, value) : undefined;
+      const following = ir.isInstruction(user) ? derivedBy(user, value, access) : undefined;
       if (!following) return true;
       for (const next of following) derived.add(next);
     }
@@ -17,10 +22,11 @@ export function mayWriteThrough(pointer: ir.Value): boolean {
   return false;
 }
 
-/** The values that may point where `pointer` does because of one use, unless that use may write. */
-function derivedBy(user: ir.Instruction, pointer: ir.Value): ir.Value[] | undefined {
+/** The values that may point where `pointer` does because of one use, unless that use may be the access. */
+function derivedBy(user: ir.Instruction, pointer: ir.Value, access: Access): ir.Value[] | undefined {
   switch (ir.opcode(user)) {
     case "load":
+      return access === "read" ? undefined : [];
     case "icmp":
       return [];
     case "getelementptr":
@@ -32,9 +38,10 @@ function derivedBy(user: ir.Instruction, pointer: ir.Value): ir.Value[] | undefi
     case "ret":
       return ir.callsTo(enclosingFunction(user));
     case "store":
-      return ir.operand(user, 1) === pointer ? undefined : readsOfVariable(ir.operand(user, 1));
+      if (ir.operand(user, 0) === pointer) return readsOfVariable(ir.operand(user, 1));
+      return access === "write" ? undefined : [];
     case "call":
-      return receiversOf(user, pointer);
+      return receiversOf(user, pointer, access);
     default:
       return undefined;
   }
@@ -51,10 +58,12 @@ function readsOfVariable(variable: ir.Value): ir.Value[] | undefined {
   return users.every(isPlain) ? users.filter((user) => ir.opcode(user) === "load") : undefined;
 }
 
-function receiversOf(call: ir.Instruction, pointer: ir.Value): ir.Value[] | undefined {
+function receiversOf(call: ir.Instruction, pointer: ir.Value, access: Access): ir.Value[] | undefined {
   const callee = ir.callee(call);
   if (!callee) return undefined;
   const positions = ir.callArguments(call).flatMap((argument, index) => (argument === pointer ? [index] : []));
   if (!ir.isDeclaration(callee)) return ir.parameters(callee).filter((_, index) => positions.includes(index));
-  return positions.every((index) => ir.hasAttribute(callee, index, "readonly")) ? [] : undefined;
+  return positions.every((index) => ir.hasAttribute(callee, index, access === "write" ? "readonly" : "writeonly"))
+    ? []
+    : undefined;
 }

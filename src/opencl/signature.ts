@@ -48,6 +48,8 @@ export type Parameter = {
       space: "global" | "constant";
       element: DataType;
       written: boolean;
+      /** The kernel is known never to read it. */
+      unread?: boolean;
       image?: ImageParameter;
       pipe?: "read" | "write";
     }

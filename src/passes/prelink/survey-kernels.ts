@@ -1,6 +1,6 @@
 /** Completes each signature with what only the linked code shows: its writes, and its use of groups and services. */
 import { CallGraph, enclosingFunction, instructionsUsing } from "../../analysis/call-graph.js";
-import { mayWriteThrough } from "../../analysis/may-write.js";
+import { mayReadThrough, mayWriteThrough } from "../../analysis/may-write.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { SERVICES, serviceSymbol } from "../../opencl/signature.js";
@@ -46,6 +46,7 @@ export function surveyKernels({ module, kernels, hooks }: ProgramState): void {
     for (const [index, parameter] of signature.parameters.entries()) {
       if (parameter.kind !== "buffer" || parameter.image) continue;
       parameter.written = parameter.space === "global" && mayWriteThrough(present(values[index]));
+      if (parameter.written && !mayReadThrough(present(values[index]))) parameter.unread = true;
     }
   }
 }

@@ -64,7 +64,7 @@ function parse(listing: string): MachineFunction[][] {
     const [, offset, bytes = "", written = ""] = INSTRUCTION.exec(line) ?? [];
     if (offset) {
       const [mnemonic = "", ...operands] = written.replace(/\s*#.*/, "").split("\t");
-      const text = `${mnemonic.padEnd(11)} ${operands.join(" ")}`.trim();
+      const text = `${mnemonic.padEnd(12)} ${operands.join(" ")}`.trim();
       instructions?.push({ offset: Number.parseInt(offset, 16), size: bytes.length / 3, text });
       continue;
     }

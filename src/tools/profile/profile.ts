@@ -18,7 +18,7 @@ export interface ProfileSettings extends ProbeSettings {
   signal?: AbortSignal;
 }
 
-const TIMED_MILLISECONDS = 30;
+const TIMED_MILLISECONDS = 25;
 
 /** A prime, so that samples do not keep step with a loop. */
 const SAMPLE_MICROSECONDS = 47;
@@ -33,8 +33,7 @@ function sample(launch: OpenLaunch, codes: SampledCode[], seconds: number | unde
     codes.find(({ report }) => report.artifact === artifact)?.hits ?? new Map();
   const hasEnough = () => seconds === undefined && sum(codes.map(({ hits }) => sum(hits.values()))) >= ENOUGH.samples;
   do {
-    launch.reset();
-    sampler.sample(SAMPLE_MICROSECONDS, () => launch.kernel.runSync(launch.subject.range, launch.args), hitsOf);
+    sampler.sample(SAMPLE_MICROSECONDS, () => launch.repeat(), hitsOf);
   } while (performance.now() < deadline && !hasEnough());
 }
 
@@ -42,7 +41,8 @@ function sample(launch: OpenLaunch, codes: SampledCode[], seconds: number | unde
 export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}): Promise<Profile> {
   const { program, kernel, subject, args } = launch;
   const report = await launch.runUntilHot(settings.signal);
-  const seconds = median(await timeLaunches(launch, TIMED_MILLISECONDS, settings.signal));
+  const time = () => median(timeLaunches(launch, TIMED_MILLISECONDS));
+  const timeBefore = time();
 
   // Probes would sway the choice of a block, and the use of lanes depends on it.
   const { tier, candidate, block } = report;
@@ -51,10 +51,13 @@ export async function profile(launch: OpenLaunch, settings: ProfileSettings = {}
   // The compiler fills the cache while this thread samples. If it fails, so does the launch that needs its code.
   const request = counted.request(subject.range, args, tier);
   const compiling = program.options.cacheSize > 0 && buildKernel(request, program.options).catch(() => {});
-  const codes = codesOf(report, seconds).map((code): SampledCode => ({ ...code, hits: new Map() }));
+  const codes = codesOf(report).map((code): SampledCode => ({ ...code, hits: new Map() }));
   if (!request.gpu) sample(launch, codes, settings.seconds);
   const survey = surveyBlocks(program.artifact.bitcode, kernel.name);
   await compiling;
+  // Other work on the machine can only add time, and seldom lasts through both turns.
+  const seconds = Math.min(timeBefore, time());
+  for (const code of codes) code.seconds *= seconds / (report.seconds || 1);
 
   const probes = new Probes(survey.length, spanLimitOf(settings), program);
   launch.reset();

@@ -45,15 +45,14 @@ export interface SampledCode {
   hits: Hits;
 }
 
-/** The codes that ran in a launch, each with its own part of `seconds`. Only the first counts as launched. */
-export function codesOf(report: RunReport, seconds = report.seconds): Omit<SampledCode, "hits">[] {
-  const scale = seconds / (report.seconds || 1);
+/** The codes that ran in a launch, each with its own part of the time. Only the first counts as launched. */
+export function codesOf(report: RunReport): Omit<SampledCode, "hits">[] {
   const children = (report.children ?? []).map((child) => ({
     report: child,
     launches: 0,
-    seconds: child.seconds * scale,
+    seconds: child.seconds,
   }));
-  return [{ report, launches: 1, seconds: seconds - sum(children.map((child) => child.seconds)) }, ...children];
+  return [{ report, launches: 1, seconds: report.seconds - sum(children.map((child) => child.seconds)) }, ...children];
 }
 
 const instructionsOf = (object: Uint8Array) => disassemble(object).flatMap(({ instructions }) => instructions);

@@ -52,6 +52,8 @@ export class OpenLaunch {
   readonly written: BufferBinding[];
   /** Takes what the kernel prints. Each launch prints the same, so only the first one's is passed on. */
   print = (output: Buffer): void => void process.stderr.write(output);
+  /** The memory that no argument is read from. */
+  readonly #unread: Set<ArrayBufferLike>;
   readonly #pipes = new Map<Binding, PipeBinding>();
   /** What they held before the first launch. */
   #inputs: [buffer: Uint8Array, input: Uint8Array][] | undefined;
@@ -69,8 +71,10 @@ export class OpenLaunch {
         (known) => known.name === name && known.kind === "buffer" && known.written && known.pipe !== "read",
       ),
     );
+    this.#unread = new Set(this.buffers.map(({ contents }) => contents.bytes.buffer));
     for (const binding of this.buffers) {
       const parameter = signature.parameters.find(({ name }) => name === binding.name);
+      if (parameter?.kind !== "buffer" || !parameter.unread) this.#unread.delete(binding.contents.bytes.buffer);
       if (parameter?.kind === "buffer" && parameter.pipe)
         this.#pipes.set(binding, new PipeBinding(binding.contents, parameter.pipe));
     }
@@ -94,9 +98,18 @@ export class OpenLaunch {
     return kernel.run(this.subject.range, this.args, { signal });
   }
 
+  /**
+   * Launches again for the sake of timing, as a program's own loop would. What the kernel never reads is not put back,
+   * since that would empty the processor's caches and send the pool to sleep.
+   */
+  repeat(): RunReport {
+    this.reset(this.#unread);
+    return this.kernel.runSync(this.subject.range, this.args);
+  }
+
   /** Each launch starts from the same inputs, and so gives the same results. */
-  reset(): void {
-    for (const [buffer, input] of this.#inputs ?? []) buffer.set(input);
+  reset(spared?: ReadonlySet<ArrayBufferLike>): void {
+    for (const [bytes, input] of this.#inputs ?? []) if (!spared?.has(bytes.buffer)) bytes.set(input);
     for (const pipe of this.#pipes.values()) pipe.reset();
     this.program.print = this.#inputs ? () => {} : this.print;
     const memory = [
