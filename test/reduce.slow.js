@@ -52,11 +52,47 @@ test("the fuzzer reduces what it finds, and names the pass", async () => {
   assert.ok(findings[0].reduced.after.lines <= 20);
 });
 
-for (const kernel of ["mixer", "shader"]) {
-  test(`every height between the scalar and the tuned code gives ${kernel} the same result`, async (context) => {
+// Between them they meet the passes that work in pairs: an interior, row walks, tallies, vectors and barriers.
+const CLIMBERS = {
+  flat: {
+    source: `kernel void k(global const float* a, global float4* out, global int* bins, int n) {
+      int x = get_global_id(0), y = get_global_id(1);
+      float sum = a[clamp(x - 1, 0, 127) + 128 * min(y + 1, 31)];
+      for (int j = 0; j < n; j++) sum += a[x * n + j];
+      out[y * 128 + x] = (float4)(sum, sum > 9 ? sqrt(sum) : 0, 1, y);
+      atomic_inc(bins + ((int)sum & 7));
+    }`,
+    launch: {
+      global: [128, 32],
+      args: { a: { length: 4096, random: [0, 1] }, out: { length: 4096 }, bins: { length: 8 }, n: 32 },
+    },
+  },
+  grouped: {
+    source: `kernel void k(global const int* a, global int* out, int n) {
+      local int tile[32];
+      int i = get_global_id(0), lane = get_local_id(0);
+      tile[lane] = i < n ? a[i] : 0;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (int stride = 16; stride > 0; stride /= 2) {
+        if (lane < stride) tile[lane] += tile[lane + stride];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      out[i] = tile[0];
+    }`,
+    launch: {
+      global: [1024],
+      local: [32],
+      args: { a: { length: 1024, random: [0, 99] }, out: { length: 1024 }, n: 1000 },
+    },
+  },
+};
+
+for (const [name, { source, launch }] of Object.entries(CLIMBERS)) {
+  test(`every height between the scalar and the tuned code gives a ${name} kernel the same result`, async (context) => {
+    const folder = scratchFolder({ "k.cl": source, "k.json": JSON.stringify({ source: "k.cl", ...launch }) });
     const laboratory = new Laboratory("unused", 1, 60, 4096);
     context.after(() => laboratory[Symbol.dispose]());
-    const input = { path: join(PLANTED, `${kernel}.json`), code: { tier: "tuned", verify: true }, seconds: 10 };
+    const input = { path: join(folder, "k.json"), code: { tier: "tuned", verify: true }, seconds: 10 };
     const { rungs } = (await laboratory.launches.call("build", input)).result;
     for (const [index, rung] of rungs.entries()) {
       const { result, failure } = await laboratory.launches.call("compareCodes", { ...input, height: index + 1 });

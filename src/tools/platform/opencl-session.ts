@@ -1,4 +1,5 @@
 /** Runs a trial as any OpenCL host program would, through the ICD loader, on the first platform that it offers. */
+import "../../support/foreign-stack.js";
 import { dirname, resolve } from "node:path";
 import koffi from "koffi";
 import { quote } from "shlex";
@@ -49,8 +50,6 @@ const FUNCTIONS = {
 
 /** Binds the functions so that a failure throws, and one that returns a handle or an address needs no last argument. */
 function load(loader: string) {
-  // The platform's compiler runs on this stack.
-  koffi.config({ sync_stack_size: 2 ** 24 });
   const library = koffi.load(loader);
   const bind = ([name, letters]: [string, string]) => {
     const creates = /^cl(Create|EnqueueMap)/.test(name);

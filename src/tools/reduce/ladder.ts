@@ -10,11 +10,13 @@ import type { KernelArtifact, KernelRequest, Tier } from "../../opencl/artifact.
 import type { KernelState } from "../../passes/kernel-state.js";
 import type { Pass } from "../../passes/pass.js";
 
-/** Rows that leave nothing that could run until the last of them has. Each group is one rung, named after its second. */
-const GROUPS = [
-  ["shield-calls", "split-vectors", "unshield-calls"],
+/** Rows that leave nothing that could run without their neighbours, and the rung that each is part of. */
+const PART_OF = new Map([
+  ["inline-interior", "split-interior"],
+  ["shield-calls", "split-vectors"],
+  ["unshield-calls", "split-vectors"],
   ["choose-blocks", "vectorize"],
-];
+]);
 
 /** A row, or a plug-in's hooks. */
 type Part = object;
@@ -37,10 +39,10 @@ export class Ladder {
     );
     if (!needsPlugins && hooks.length > 0) this.#rungs.push({ name: "a plug-in's hook", parts: hooks });
     for (const row of [...(needsPlugins ? [] : early), ...this.#rows]) {
-      const group = GROUPS.find((names) => names.includes(row.name));
+      const name = PART_OF.get(row.name) ?? row.name;
       const last = this.#rungs.at(-1);
-      if (group && last && last.name === group[1]) last.parts.push(row);
-      else this.#rungs.push({ name: group?.[1] ?? row.name, parts: [row] });
+      if (last?.name === name) last.parts.push(row);
+      else this.#rungs.push({ name, parts: [row] });
     }
     this.#rungs.push({ name: "generate-code", parts: [] });
   }

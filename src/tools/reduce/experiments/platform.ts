@@ -51,6 +51,7 @@ export function platformExperiment(setting: LaunchSetting, platform: string): Ex
   const sandbox = laboratory.sandbox<typeof import("../../platform/tasks.js")>(
     new URL("../../platform/tasks.js", import.meta.url),
     {
+      NODE_OPTIONS: `--import=${new URL("../../../support/foreign-stack.js", import.meta.url)}`,
       OCL_ICD_VENDORS: vendors,
       OCL_ICD_FILENAMES: undefined,
       // Candidates do not belong in the user's caches.
