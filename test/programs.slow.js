@@ -105,7 +105,8 @@ test("darktable builds its programs, and its export matches Intel's", () => {
     assert.match(log, /processed `output color profile' on GPU/);
     assert.doesNotMatch(log, /fall(ing)? back to cpu|on CPU/i);
     assert.equal(pixels.length, expected.pixels.length);
-    assert.ok(pixels.every((value, index) => Math.abs(value - expected.pixels[index]) < 1e-4));
+    // It builds with relaxed math. Its own CPU code differs from Intel's by half of this.
+    assert.ok(pixels.every((value, index) => Math.abs(value - expected.pixels[index]) < 1e-3));
   }
   const binaries = readdirSync(join(home, "kernels"), { recursive: true }).filter((name) => name.endsWith(".cl.bin"));
   assert.equal(binaries.length, 36);

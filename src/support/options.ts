@@ -166,7 +166,8 @@ export const OPTIONS = {
   deviceVectorWidth: {
     type: integer(1, 16),
     help: "the preferred and native vector width that host programs see, for every type",
-    otherwise: "preferred 1, and native as in the processor",
+    otherwise: "1, since each work-item has one lane of the processor's vectors",
+    fallback: () => 1,
   },
   deviceGroupSize: {
     type: integer(1, 8192),

@@ -31,25 +31,23 @@ const BASIC_FLOAT = FLOAT.denormals | FLOAT.infinities | FLOAT.nearest;
 /** Every memory order, and every scope from a work-group up. A fence may have a work-item's scope too. */
 const [ATOMIC_CAPABILITIES, FENCE_CAPABILITIES] = [0b1110111, 0b1111111];
 
-/** For each scalar: its size, and the codes of its preferred and its native width. */
+/** For each scalar, the codes of its preferred and its native width. */
 const WIDTHS = {
-  CHAR: [1, 0x1006, 0x1036],
-  SHORT: [2, 0x1007, 0x1037],
-  INT: [4, 0x1008, 0x1038],
-  LONG: [8, 0x1009, 0x1039],
-  FLOAT: [4, 0x100a, 0x103a],
-  DOUBLE: [8, 0x100b, 0x103b],
-  HALF: [2, 0x1034, 0x103c],
+  CHAR: [0x1006, 0x1036],
+  SHORT: [0x1007, 0x1037],
+  INT: [0x1008, 0x1038],
+  LONG: [0x1009, 0x1039],
+  FLOAT: [0x100a, 0x103a],
+  DOUBLE: [0x100b, 0x103b],
+  HALF: [0x1034, 0x103c],
 } as const;
 
-/** Scalar code is preferred, because the vectoriser fills the lanes with work-items. */
+const vectorWidth = () => session.options.deviceVectorWidth;
+
 const VECTOR_WIDTHS: Table = Object.fromEntries(
-  Object.entries(WIDTHS).flatMap(([scalar, [bytes, preferred, native]]): [string, Table[string]][] => [
-    [`PREFERRED_VECTOR_WIDTH_${scalar}`, [preferred, () => session.options.deviceVectorWidth ?? 1]],
-    [
-      `NATIVE_VECTOR_WIDTH_${scalar}`,
-      [native, ({ vectorBytes }) => session.options.deviceVectorWidth ?? Math.min(Math.ceil(vectorBytes / bytes), 16)],
-    ],
+  Object.entries(WIDTHS).flatMap(([scalar, [preferred, native]]): [string, Table[string]][] => [
+    [`PREFERRED_VECTOR_WIDTH_${scalar}`, [preferred, vectorWidth]],
+    [`NATIVE_VECTOR_WIDTH_${scalar}`, [native, vectorWidth]],
   ]),
 );
 

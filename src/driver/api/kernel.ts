@@ -50,8 +50,8 @@ export class ClKernel extends ClObject {
   /** For each parameter: undefined until it is set, then its memory object or null. */
   bound: (Memory | null | undefined)[];
   #block: ArgumentBlock;
-  /** Whether a launch or a clone has the block too, so that it must be copied before it is changed. */
-  #blockIsShared = false;
+  /** How many waiting launches have the block too, so that it must be copied before it is changed. */
+  #sharers = 0;
 
   constructor(
     readonly program: ClProgram,
@@ -94,15 +94,19 @@ export class ClKernel extends ClObject {
 
   /** The arguments as they are now, which later changes leave alone. */
   snapshot(): ArgumentBlock {
-    this.#blockIsShared = true;
+    this.#sharers++;
     return this.#block;
+  }
+
+  returnSnapshot(block: ArgumentBlock): void {
+    if (block === this.#block) this.#sharers--;
   }
 
   /** `write` must refuse before it changes anything. It gives the argument's memory object, if there is one. */
   set(index: number, write: (block: ArgumentBlock, slot: Slot) => Memory | undefined): void {
     demand(index < this.bound.length, "INVALID_ARG_INDEX");
-    if (this.#blockIsShared) this.#block = this.#block.clone();
-    this.#blockIsShared = false;
+    if (this.#sharers > 0) this.#block = this.#block.clone();
+    this.#sharers = 0;
     this.bound[index] = write(this.#block, present(this.#block.slots[index])) ?? null;
   }
 

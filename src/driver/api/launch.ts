@@ -38,6 +38,8 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
   return {
     uses: [target, ...memories],
     run() {
+      // No call is served until this returns.
+      target.returnSnapshot(launch.arguments);
       if (geometry.items === 0) return;
       const { observer } = session;
       // An observer looks at the host's memory, so under one a GPU's launch copies its buffers both ways.
