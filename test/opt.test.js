@@ -17,6 +17,7 @@ const cwd = scratchFolder({
   "broken.ll": "define void @f() {\n  ret i32 0\n}\n",
   "needy.js": 'export default { backEnds: ["Z80"] };',
   "spin.js": passNamed("for (;;);"),
+  "sleepy.js": passNamed("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);"),
   "greedy.js": passNamed("for (const all = []; ; ) all.push(Buffer.alloc(2 ** 25, 1));"),
   "abort.js": 'export default { beforeCodegen: [{ name: "mine", run: () => process.kill(process.pid, "SIGSEGV") }] };',
 });
@@ -83,7 +84,8 @@ for (const [words, status, message] of [
   [["host.ll", "--passes", "split-interior", "-k", "main"], 2, /split-interior needs bind-launch before it/],
   [["host.ll", "--target", "z80"], 2, /no target "z80"/],
   [["host.ll", "-o", "host.ll"], 2, /would replace host.ll/],
-  [["host.ll", "--plugin", "spin.js", "--passes", "mine", "--time-limit", "0.6"], 70, /mine hangs/],
+  [["host.ll", "--plugin", "spin.js", "--passes", "mine", "--time-limit", "0.2"], 70, /mine hangs/],
+  [["host.ll", "--plugin", "sleepy.js", "--passes", "mine", "--time-limit", "0.2"], 70, /mine hangs/],
   [["host.ll", "--plugin", "greedy.js", "--passes", "mine", "--memory-limit", "256"], 70, /mine runs out of memory/],
 ]) {
   test(`opt ${words.join(" ")} says ${message}`, () => {

@@ -12,6 +12,7 @@ function compileToPtx(host, name) {
     for (const func of device.functions()) {
       for (const attribute of ["target-cpu", "target-features"]) ir.removeTextAttribute(func, attribute);
     }
+    ir.setLinkage(device.findFunction(name), "external");
     ir.runLlvmPasses(device, `internalize<preserve-gv=${name}>,globaldce,strip`, machine);
     return machine.emit(device, "asm");
   } finally {

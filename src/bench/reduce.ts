@@ -61,7 +61,12 @@ function contestsOf({ name, kernel, pass, says, tier }: Bug): Contest[] {
 
 async function time([program = "", ...words]: string[], cwd: string, cap: number) {
   const started = performance.now();
-  const child = spawn(program, words, { cwd, env: { ...process.env, TMPDIR: cwd }, stdio: "ignore" });
+  const child = spawn(program, words, {
+    cwd,
+    env: { ...process.env, TMPDIR: cwd },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const complaints = child.stderr.toArray();
   const stop = () => endTree(child);
   const timer = setTimeout(stop, cap * 1000);
   const interrupt = () => process.exit(130);
@@ -70,7 +75,8 @@ async function time([program = "", ...words]: string[], cwd: string, cap: number
   process.off("exit", stop).off("SIGINT", interrupt);
   clearTimeout(timer);
   const seconds = (performance.now() - started) / 1000;
-  if (status !== 0 && seconds < cap) throw new InputError(`${joinWords([program, ...words])} failed`);
+  if (status !== 0 && seconds < cap)
+    throw new InputError(`${joinWords([program, ...words])} failed:\n${(await complaints).join("")}`);
   return { seconds, isCapped: status !== 0 };
 }
 

@@ -38,7 +38,7 @@ const LAUNCH_TASKS = new URL("launch-tasks.js", import.meta.url);
 
 /** In a hurry, a step or a launch may take this many times what it took at first, and at least these many seconds. */
 const PATIENCE = 5;
-const LEAST_SECONDS = { step: 2, hangingStep: 0.2, launch: 0.2 };
+const LEAST_SECONDS = { step: 2, hangingStep: 0.2, launch: 0.2, checker: 30 };
 
 export class Laboratory implements Disposable {
   readonly folder = mkdtempSync(join(tmpdir(), "glasscl-reduce-"));
@@ -64,11 +64,17 @@ export class Laboratory implements Disposable {
     this.limits = { seconds: (step) => this.#stepSeconds(step), bytes: mebibytes * 2 ** 20 };
     this.opt = this.sandbox(OPT_TASKS);
     this.launches = this.sandbox(LAUNCH_TASKS);
-    this.checker = this.sandbox(LAUNCH_TASKS);
+    // What the input's failure took says nothing of the checker's time.
+    const seconds = () => Math.max(timeLimit, LEAST_SECONDS.checker);
+    this.checker = this.sandbox(LAUNCH_TASKS, {}, { ...this.limits, seconds });
   }
 
-  sandbox<Module extends Record<string, (input: never) => unknown>>(module: URL, environment?: NodeJS.ProcessEnv) {
-    const sandbox = new Sandbox<Module>(module, this.limits, environment);
+  sandbox<Module extends Record<string, (input: never) => unknown>>(
+    module: URL,
+    environment?: NodeJS.ProcessEnv,
+    limits = this.limits,
+  ) {
+    const sandbox = new Sandbox<Module>(module, limits, environment);
     this.#sandboxes.push(sandbox);
     this.#owned.add(sandbox);
     return sandbox;

@@ -22,7 +22,6 @@ const PAGE_BYTES = 4096;
 interface Usage {
   seconds: number;
   bytes: number;
-  isRunning: boolean;
 }
 
 /** A process may end at any moment, and then has nothing to tell. */
@@ -34,25 +33,37 @@ function unlessEnded<Item>(read: () => Item[]): Item[] {
   }
 }
 
+const threadsOf = (pid: number) => unlessEnded(() => readdirSync(`/proc/${pid}/task`));
+
 function treeOf(pid: number, isThorough = false): number[] {
-  const threads = isThorough ? unlessEnded(() => readdirSync(`/proc/${pid}/task`)) : [pid];
+  const threads = isThorough ? threadsOf(pid) : [pid];
   const childrenOf = (thread: string | number) =>
     readFileSync(`/proc/${pid}/task/${thread}/children`, "latin1").split(" ");
   const children = threads.flatMap((thread) => unlessEnded(() => childrenOf(thread))).filter(Boolean);
   return [pid, ...children.flatMap((child) => treeOf(Number(child), isThorough))];
 }
 
+/** The fields of a `stat` file from the state on. */
+function readStat(folder: string): string[] {
+  const stat = readFileSync(`${folder}/stat`, "latin1");
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+}
+
 function usageOf(root: number): Usage[] {
   return treeOf(root).flatMap((pid) =>
     unlessEnded(() => {
-      const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-      const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      const fields = readStat(`/proc/${pid}`).map(Number);
       // Its own time and that of the children that have ended, in user and system mode.
-      const seconds = sum(fields.slice(10, 14).map(Number)) / TICKS_PER_SECOND;
-      return [{ seconds, bytes: Number(fields[20]) * PAGE_BYTES, isRunning: state === "R" || state === "D" }];
+      return [{ seconds: sum(fields.slice(11, 15)) / TICKS_PER_SECOND, bytes: Number(fields[21]) * PAGE_BYTES }];
     }),
   );
 }
+
+/** Whether no thread wants a core or the disk. One that sleeps may be waiting for another that does. */
+const isAsleep = (root: number): boolean =>
+  treeOf(root, true).every((pid) =>
+    threadsOf(pid).every((thread) => !/^[RD]/.test(unlessEnded(() => readStat(`/proc/${pid}/task/${thread}`)).join())),
+  );
 
 export const residentBytes = (pid: number): number => sum(usageOf(pid).map(({ bytes }) => bytes));
 
@@ -65,32 +76,38 @@ export function endTree({ pid, exitCode, signalCode }: ChildProcess): void {
 export class Watchdog implements Disposable {
   /** Why it ended the process, if it did. */
   verdict: { kind: "hang" | "memory"; step: string; detail: string } | undefined;
-  /** Of the longest step that has ended, other than starting. */
-  longestSeconds = 0;
+  readonly #times = new Map<number, number>();
   readonly #timer: NodeJS.Timeout;
 
   /** A change of `readStep`'s count restarts the clock. */
   constructor(child: ChildProcess, limits: Limits, readStep: () => { count: number; name: string }) {
-    let last: { count: number; step: string; seconds: number; time: number } | undefined;
+    let last: { count: number; seconds: number; time: number } | undefined;
     let spent = 0;
     this.#timer = setInterval(() => {
       const { count, name: step } = readStep();
       const all = usageOf(child.pid ?? 0);
-      const now = { count, step, seconds: sum(all.map(({ seconds }) => seconds)), time: performance.now() / 1000 };
+      const now = { count, seconds: sum(all.map(({ seconds }) => seconds)), time: performance.now() / 1000 };
       if (last?.count !== count) {
-        if (last?.step !== STARTING) this.longestSeconds = Math.max(this.longestSeconds, spent);
         spent = 0;
       } else if (now.seconds > last.seconds) spent += Math.min(now.seconds - last.seconds, now.time - last.time);
-      else if (!all.some(({ isRunning }) => isRunning)) spent += now.time - last.time;
+      else if (isAsleep(child.pid ?? 0)) spent += now.time - last.time;
       last = now;
 
+      if (step !== STARTING) this.#times.set(count, spent);
       const seconds = Math.max(limits.seconds(step), step === STARTING ? STARTING_SECONDS : 0);
       if (spent > seconds) this.verdict ??= { kind: "hang", step, detail: `it did not finish in ${seconds} s` };
       if (sum(all.map(({ bytes }) => bytes)) > limits.bytes) {
         this.verdict ??= { kind: "memory", step, detail: `it took more than ${limits.bytes / 2 ** 20} MiB` };
       }
-      if (this.verdict) endTree(child);
+      if (!this.verdict) return;
+      this.#times.delete(count);
+      endTree(child);
     }, POLL_MILLISECONDS);
+  }
+
+  /** Of the longest step, other than starting and the one that it ended. */
+  get longestSeconds(): number {
+    return Math.max(0, ...this.#times.values());
   }
 
   [Symbol.dispose](): void {
