@@ -4,6 +4,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { installToolchain } from "../dist/support/install-toolchain.js";
+import { surveyToolchain } from "../dist/support/toolchain.js";
 import { scratchFolder } from "./support/command.js";
 
 /** Gives the commands that ran. `statuses` says which fail. */
@@ -43,4 +44,16 @@ test("a release without LLVM 22 gets the commands that add LLVM's own repository
 test("a failure of apt is named", () => {
   assert.throws(() => install({ update: 100, show: 100 }), /`apt-get update` failed/);
   assert.throws(() => install({ install: 100 }), /`apt-get install .*` failed/);
+});
+
+test("the toolchain is found where Debian's packages put it, without their development files", () => {
+  const files = [
+    "llvm-22/bin/clang-22",
+    "llvm-22/bin/llvm-objdump",
+    "clc/nvptx64--.bc",
+    "x86_64-linux-gnu/libLLVM.so.22.1",
+  ];
+  const folder = scratchFolder(Object.fromEntries(files.map((file) => [file, ""])));
+  process.env.GLASSCL_TOOLCHAIN = join(folder, "llvm-22");
+  assert.deepEqual(surveyToolchain().missing, []);
 });

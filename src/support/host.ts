@@ -7,6 +7,8 @@ export interface Host {
   backEnd: string;
   /** The file name of LLVM's shared library, given `major.minor`. */
   libLLVMName(version: string): string;
+  /** The folder in `/usr/lib` where Debian keeps shared libraries. */
+  libraryFolder: string;
   sharedLibrarySuffix: string;
 }
 
@@ -15,6 +17,7 @@ const HOSTS: Record<string, Host> = {
     triple: "x86_64-unknown-linux-gnu",
     backEnd: "X86",
     libLLVMName: (version) => `libLLVM.so.${version}`,
+    libraryFolder: "x86_64-linux-gnu",
     sharedLibrarySuffix: ".so",
   },
 };

@@ -34,9 +34,9 @@ function partsUnder(prefix: string): ToolchainParts {
   const library = findHost().libLLVMName(LLVM_VERSION);
   const libclc = "clc/nvptx64--.bc";
   return {
-    libLLVM: first(`lib/${library}`, `lib64/${library}`),
+    // Debian keeps libLLVM and libclc beside the prefix. Only its development package links to the first from inside.
+    libLLVM: first(`lib/${library}`, `lib64/${library}`, `../${findHost().libraryFolder}/${library}`),
     clang: first(`bin/clang-${LLVM_MAJOR}`),
-    // Debian keeps libclc beside the prefix, not in it.
     libclc: first(`share/${libclc}`, `lib/${libclc}`, `lib64/${libclc}`, `../${libclc}`),
     "llvm-objdump": first("bin/llvm-objdump"),
   };
