@@ -125,3 +125,11 @@ test("a crash of the compiler is an error, and the next compile works", async ()
   );
   assertUsable(compileSync(`${SOURCE}\n// never cached`));
 });
+
+for (const tier of ["scalar", "quick", "tuned"]) {
+  test(`a store that every work-item makes to one place faults at its own line, at the ${tier} tier`, async () => {
+    const program = await compile("kernel void k(global int* out, long at) {\n\n  out[at] = 1;\n}", { tier });
+    const launch = () => program.kernel().runSync({ global: [640] }, { out: new Int32Array(1), at: 2 ** 44 });
+    assert.throws(launch, /kernel\.cl:3: kernel k touched invalid memory/);
+  });
+}

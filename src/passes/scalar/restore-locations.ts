@@ -12,7 +12,9 @@ export function restoreLocations({ module }: PassState): void {
   // Backwards, so that a chain of hoisted instructions is mended from its end.
   for (const instruction of module.functions().filter(ir.subprogramOf).flatMap(ir.allInstructions).reverse()) {
     if (ir.locationOf(instruction)) continue;
-    const location = ir.users(instruction).filter(ir.isInstruction).map(ir.realLocationOf).find(Boolean);
+    // A store that has left a loop has no users, but what it stores was made on its line.
+    const related = ir.opcode(instruction) === "store" ? ir.operands(instruction) : ir.users(instruction);
+    const location = related.filter(ir.isInstruction).map(ir.realLocationOf).find(Boolean);
     if (location) ir.setLocation(instruction, location);
   }
 }

@@ -9,6 +9,7 @@
  */
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import {
   type Body,
@@ -43,9 +44,23 @@ export function buildEntry(state: KernelState): void {
   new EntryBuilder(state, entry).build();
   builder.ret();
   for (const { func } of bodies) {
+    pinSharedStores(state, func);
     ir.setLinkage(func, "internal");
     // The entry point has only a line table, so variables that were inlined into it could not be found.
     ir.addAttribute(func, "function", isDebugged(request) ? "noinline" : "alwaysinline");
+  }
+}
+
+/** LLVM would move a store that all work-items make to one place out of these loops, and lose its source line. */
+function pinSharedStores({ inputs }: KernelState, func: ir.Func): void {
+  const moving = new Set(ir.parameters(func).filter((_, index) => "dimension" in present(inputs[index])));
+  const code = ir.allInstructions(func);
+  for (const phi of code.filter((value) => ir.opcode(value) === "phi")) moving.add(phi);
+  for (const value of moving) for (const user of ir.users(value)) moving.add(user);
+  for (const store of code.filter((value) => ir.opcode(value) === "store")) {
+    const pointer = ir.operand(store, 1);
+    if (!moving.has(pointer) && ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.global)
+      ir.setVolatile(store, true);
   }
 }
 
