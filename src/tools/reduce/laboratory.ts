@@ -19,6 +19,8 @@ export interface Observation {
   candidates?: number;
   /** Whether only `reduce --once` can show it. */
   isSubtle?: boolean;
+  /** Whether a wrong result came in each of several launches in a row. */
+  isSteady?: boolean;
 }
 
 /** One way to make an input fail. */

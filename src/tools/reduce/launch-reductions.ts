@@ -117,10 +117,11 @@ function pieceSteps(launch: Launch): Step[] {
   });
 }
 
-const without =
-  (key: "offset" | "local"): Step =>
-  (launch) =>
-    launch[key] && { ...launch, [key]: undefined };
+const dropOffset: Step = (launch) => launch.offset && { ...launch, offset: undefined };
+
+/** With more than one work-item, another platform could choose other groups and rightly give another result. */
+const dropLocal: Step = (launch) =>
+  launch.local && itemsOf(launch.global) === 1 ? { ...launch, local: undefined } : undefined;
 
 const flatten: Step = (launch) => {
   const cut = (sizes?: number[]) => sizes?.slice(0, -1);
@@ -139,7 +140,7 @@ export const EARLY_LAUNCH_REDUCTIONS: Reduction[] = [
 ];
 
 export const LATE_LAUNCH_REDUCTIONS: Reduction[] = [
-  stepwise((launch) => [without("offset"), ...rangeSteps(launch, 1), flatten, flatten, without("local")]),
+  stepwise((launch) => [dropOffset, ...rangeSteps(launch, 1), flatten, flatten, dropLocal]),
   stepwise(valueSteps),
   stepwise((launch) => lengthSteps(launch, 1)),
   stepwise((launch) => buffersOf(launch).flatMap(([name]) => PLAINER.map((map) => mapScalars(name, map)))),

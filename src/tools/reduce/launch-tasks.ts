@@ -32,6 +32,9 @@ export interface LaunchInput {
   seconds: number;
 }
 
+/** Wrong code may read what an earlier launch left in local memory, and so be right by luck. */
+const REPEATS = 3;
+
 const REFERENCE = "the scalar code";
 
 /** A launch's own limit is by the clock, so on a busy machine it is raised until the launch has had its time. */
@@ -85,7 +88,7 @@ class Bench {
   }
 
   /** Of the buffers that are marked as results, or if none is, of all. */
-  runAt(height: number): Promise<{ results: Results; seconds: number }> {
+  async runAt(height: number, repeats = 0): Promise<{ results: Results; seconds: number; again: Results[] }> {
     const { program, kernel } = this.launchAt(height);
     const tier = this.ladder.knowsLaunch(height) ? this.input.code.tier : "scalar";
     const step = height === 0 ? REFERENCE : this.#title;
@@ -96,27 +99,41 @@ class Bench {
       return ready(artifact);
     };
     const code = program.kernelOn({ ...CPU, build }, kernel.signature, { ...program.options, tier });
-    return patiently(this.input.seconds, (timeout) => {
-      const launch = this.launchAt(height);
-      launch.reset();
-      const { seconds } = new Kernel(code, program.groupRules).runSync(launch.subject.range, launch.args, { timeout });
-      const marked = launch.outputs.filter(({ isOutput }) => isOutput);
-      const results = (marked.length > 0 ? marked : launch.buffers).map(
-        ({ name, contents }) => [name, contents] as const,
-      );
-      return { results: new Map(results), seconds };
-    }).finally(() => code.dispose());
+    const run = () =>
+      patiently(this.input.seconds, (timeout) => {
+        const launch = this.launchAt(height);
+        launch.reset();
+        const { seconds } = new Kernel(code, program.groupRules).runSync(launch.subject.range, launch.args, {
+          timeout,
+        });
+        const marked = launch.outputs.filter(({ isOutput }) => isOutput);
+        const results = (marked.length > 0 ? marked : launch.buffers).map(
+          ({ name, contents }) => [name, contents] as const,
+        );
+        return { results: new Map(results), seconds };
+      });
+    try {
+      const [first, again] = [await run(), [] as Results[]];
+      while (again.length < repeats) again.push((await run()).results);
+      return { ...first, again };
+    } finally {
+      code.dispose();
+    }
   }
 
   /** How the code at a height goes wrong where the reference does not. `isSubtle` says that `glasscl run` would not notice. */
-  async differenceAt(height: number, expected: Results): Promise<(Failure & { isSubtle?: boolean }) | undefined> {
+  async differenceAt(
+    height: number,
+    expected: Results,
+  ): Promise<(Failure & { isSubtle?: boolean; isSteady?: boolean }) | undefined> {
     const step = this.#title;
     try {
-      const { results } = await this.runAt(height);
+      const { results, again } = await this.runAt(height, REPEATS);
+      const isSteady = again.every((each) => findDifference(each, expected));
       const detail = findDifference(results, expected);
       const exactly = { relative: 0, outliers: 0 };
       const isSubtle = [...results].every(([name, got]) => compare(got, expected.get(name) ?? got, exactly).agrees);
-      return detail === undefined ? undefined : { kind: "wrong result", step, gist: "", detail, isSubtle };
+      return detail === undefined ? undefined : { kind: "wrong result", step, gist: "", detail, isSubtle, isSteady };
     } catch (error) {
       if (error instanceof KernelError) return failureOf(error, step);
       throw error;

@@ -46,11 +46,16 @@ export function buildExperiment(setting: LaunchSetting, pass?: string): Experime
 
 export function compareExperiment(setting: LaunchSetting, guilty?: { height: number; name: string }): Experiment {
   const { laboratory, code } = setting;
+  let wasSteady: boolean | undefined;
   const compare = async (path: string, heights: { height?: number; guilty?: number }): Promise<Observation> => {
     const report = await laboratory.launches.call("compareCodes", { ...inputFor(setting, path), ...heights });
     const { difference, expected, seconds } = report.result ?? {};
     const { failure = difference, longestSeconds } = report;
-    return { failure, expected, longestSeconds, launchSeconds: seconds, isSubtle: difference?.isSubtle };
+    const isSteady = difference?.isSteady;
+    // A steady failure must not shrink into one that comes and goes.
+    wasSteady ??= laboratory.hurry?.isSteady;
+    if (wasSteady && isSteady === false) return {};
+    return { failure, expected, longestSeconds, launchSeconds: seconds, isSteady, isSubtle: difference?.isSubtle };
   };
 
   const blame = async (path: string, failure: Failure): Promise<Experiment> => {
