@@ -59,7 +59,7 @@ test("passes run at their points, from plug-ins that lie outside any package", (
 
 for (const [text, message] of [
   ["export default {", /cannot load the plug-in .*p\.mjs: SyntaxError/],
-  ["export default { beforLink: [] }", /must be an object with some of hooks, beforeLink/],
+  ["export default { beforLink: [] }", /must be an object with some of backEnds, hooks, beforeLink/],
   ["export default { hooks: () => ({ printf: 1 }) }", /there is no hook "printf"/],
   [
     'export default { afterLink: [{ name: "boom", run() { throw new Error("no"); } }] }',
