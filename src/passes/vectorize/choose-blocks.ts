@@ -18,8 +18,8 @@ import { loosestShapes, neededValues, shapesOf } from "./survey.js";
 const CANDIDATES = 4;
 /** A plan estimated at more than this times the best is not worth timing, nor a direction worth exploring. */
 const CANDIDATE_SPREAD = 1.8;
-/** The same for scalar code, which the estimate flatters less: it knows nothing of idle lanes. */
-const SCALAR_SPREAD = 1.4;
+/** The same for scalar code. The estimate knows nothing of idle lanes, nor of how far one item overlaps the next. */
+const SCALAR_SPREAD = 3.5;
 /** In lockstep, local ids are constants, and more folds away than the estimate can see. */
 const LOCKSTEP_GAIN = 0.7;
 /** The most private memory for a block of several vectors. More would only push the caches' contents out. */

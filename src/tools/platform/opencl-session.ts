@@ -5,6 +5,7 @@ import koffi from "koffi";
 import { quote } from "shlex";
 import { CHANNEL_ORDERS, CHANNEL_TYPES, IMAGE_SHAPES, packSampler, type Sampler } from "../../opencl/image.js";
 import { describeImage } from "../../runtime/images.js";
+import { buildNativeLibrary } from "../../support/native-library.js";
 import { MOVER_OPTIONS, moverSource, withMovers } from "./pipe-mover.js";
 import type { Session, Trial, TrialArgument, TrialImage } from "./trial.js";
 
@@ -51,10 +52,13 @@ const FUNCTIONS = {
 /** Binds the functions so that a failure throws, and one that returns a handle or an address needs no last argument. */
 function load(loader: string) {
   const library = koffi.load(loader);
+  const ownStack = koffi.load(buildNativeLibrary("own-stack"));
   const bind = ([name, letters]: [string, string]) => {
     const creates = /^cl(Create|EnqueueMap)/.test(name);
     const types = [...letters].map((letter) => (letter === "n" ? "uintptr_t" : "void *"));
-    const call = library.func(name, creates ? "uintptr_t" : "int", types);
+    const callOnOwnStack = ownStack.func("glasscl_call", creates ? "uintptr_t" : "int", ["uintptr_t", ...types]);
+    const address = koffi.address(library.symbol(name));
+    const call = (...values: unknown[]) => callOnOwnStack(address, ...values);
     const status = new Int32Array(1);
     const checked = (...values: unknown[]): number => {
       const result = creates ? call(...values, status) : call(...values);
