@@ -53,6 +53,10 @@ __attribute__((const)) local void* __glasscl_group_slots(uint bytes);
   SERIAL T reduce_##NAME(const local T* values, uint count) { \
     T##16 parts = IDENTITY; \
     uint item = 0; \
+    for (; item + 4 * LANES <= count; item += 4 * LANES) { \
+      const local T##16* next = (const local T##16*)(values + item); \
+      parts = OPERATION(parts, OPERATION(OPERATION(next[0], next[1]), OPERATION(next[2], next[3]))); \
+    } \
     for (; item + LANES <= count; item += LANES) parts = OPERATION(parts, *(const local T##16*)(values + item)); \
     T##8 eight = OPERATION(parts.lo, parts.hi); \
     T##4 four = OPERATION(eight.lo, eight.hi); \

@@ -20,6 +20,7 @@ import {
   type PerDimension,
   perDimension,
 } from "../kernel-state.js";
+import { markInline } from "../scalar/isolate-kernel.js";
 import { isDebugged } from "../scalar/pin-variables.js";
 import { hasEvenGroups, knownField } from "./bodies.js";
 import { FINISHED } from "./cut-barriers.js";
@@ -43,11 +44,20 @@ export function buildEntry(state: KernelState): void {
   builder.atEnd(ir.appendBlock(entry));
   new EntryBuilder(state, entry).build();
   builder.ret();
+  if (bodies[0]?.lockstep) inlineCollectives(state);
   for (const { func } of bodies) {
     pinSharedStores(state, func);
     ir.setLinkage(func, "internal");
     // The entry point has only a line table, so variables that were inlined into it could not be found.
     ir.addAttribute(func, "function", isDebugged(request) ? "noinline" : "alwaysinline");
+  }
+}
+
+/** A collective's serial part has stayed a call to keep its own vectors. By now, the call only spills registers. */
+function inlineCollectives({ module }: KernelState): void {
+  const isLocal = (type: ir.Type) => ir.isPointer(type) && ir.addressSpace(type) === ADDRESS_SPACES.local;
+  for (const func of module.functions().filter((func) => !ir.isDeclaration(func) && !ir.subprogramOf(func))) {
+    if (ir.parameters(func).map(ir.typeOf).some(isLocal)) markInline(func);
   }
 }
 
