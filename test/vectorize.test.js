@@ -336,6 +336,45 @@ const CASES = {
     out: [2, () => 40],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
   },
+  "a run of stores under a mask stops at its end": {
+    kernel: `(global const int* in, global int* out) {
+      int x = get_global_id(0);
+      if (in[x] != 50) for (int j = 0; j < 40; j++) out[x * 240 + j] = j + 1; }`,
+    range: { global: [128] },
+    args: { in: filled(Int32Array, 128, (i) => i) },
+    out: [128 * 240, (i) => (i % 240 < 40 && Math.floor(i / 240) !== 50 ? (i % 240) + 1 : 0)],
+    shows: ({ text }) => assert.doesNotMatch(text, /shufflevector <\d+ x i1>/),
+  },
+  "one branch may lead to two entries of a cycle": {
+    kernel: `(global const int* in, global int* out) {
+      int x = get_global_id(0), fuel = 4, s = 0;
+      if (in[x] & 1) goto third;
+      first: s = s * 3 + in[x + 1];
+      second: s += 5;
+      if ((in[x + 2] & 2) && fuel-- > 0) goto first;
+      third: s = s * 2 + in[x + 3];
+      if ((s & 4) && fuel-- > 0) goto second;
+      out[x] = s; }`,
+    range: { global: [100] },
+    args: { in: filled(Int32Array, 103, scrambled(99)) },
+    out: [
+      100,
+      (x, { in: values }) => {
+        let [fuel, s, at] = [4, 0, values[x] & 1 ? 3 : 1];
+        for (;;) {
+          if (at === 1) s = s * 3 + values[x + 1];
+          if (at <= 2) s += 5;
+          if (at <= 2 && values[x + 2] & 2 && fuel-- > 0) at = 1;
+          else {
+            s = s * 2 + values[x + 3];
+            if (!(s & 4 && fuel-- > 0)) return s;
+            at = 2;
+          }
+        }
+      },
+    ],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
   "a loop that waits for a lock runs scalar, and says why": {
     kernel: `(global int* out) {
       while (atomic_cmpxchg(&out[1], 0, 1) != 0) {}

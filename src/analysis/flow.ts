@@ -92,6 +92,14 @@ export class Flow {
     return block === earlier;
   }
 
+  /** Whether some cycle can be entered at more than one block, and so is no natural loop. */
+  get isIrreducible(): boolean {
+    const goesBack = (from: ir.Block, to: ir.Block) => this.position(from) >= this.position(to);
+    return this.blocks.some((to) =>
+      this.predecessors(to).some((from) => goesBack(from, to) && !this.dominates(to, from)),
+    );
+  }
+
   /** The innermost loop that holds a block. */
   loopOf(block: ir.Block): Loop | undefined {
     return this.#innermost.get(block);

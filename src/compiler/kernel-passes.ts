@@ -1,4 +1,5 @@
 /** The pipeline from portable IR to a CPU entry point. */
+import { Flow } from "../analysis/flow.js";
 import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass } from "../passes/pass.js";
 import { branchRoundSlowArms } from "../passes/scalar/branch-round-slow-arms.js";
@@ -37,10 +38,10 @@ const hasSubGroups = ({ request }: KernelState) => request.kernel.subGroupSize !
 /** Sub-groups exist only in the lanes of vectors, so their scalar tier is the quick one. */
 const isOptimised = (state: KernelState) => state.request.tier !== "scalar" || hasSubGroups(state);
 const runsScalar = ({ bodies, keepsVectors }: KernelState) => !keepsVectors && bodies[0]?.block.lanes === 1;
+const isIrreducible = ({ bodies }: KernelState) => bodies.some(({ func }) => new Flow(func).isIrreducible);
 const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keepsVectors;
 
-const STRUCTURE =
-  "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
+const STRUCTURE = "lower-switch,unreachableblockelim,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>";
 const WITHIN_ITEM = "loop(indvars),loop-vectorize,slp-vectorizer,loop-unroll<O2>";
 const COMBINE = "instcombine<no-verify-fixpoint>";
@@ -88,6 +89,12 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "find-tallies", when: isTuned, run: findTallies },
   { name: "branch-round-slow-arms", when: (state) => isTuned(state) && splitsVectors(state), run: branchRoundSlowArms },
   { name: "pretest-atomics", when: isOptimised, run: pretestAtomics },
+  // LLVM 22's fix-irreducible loses a phi's value where one branch leads to two entries of a cycle, so edges are split first.
+  {
+    name: "fix-irreducible",
+    when: (state) => isOptimised(state) && isIrreducible(state),
+    llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
+  },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
   { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },
   {

@@ -9,7 +9,7 @@
  */
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { isFull, knownLanes } from "./mask.js";
+import { asInteger, either, isFull, knownLanes } from "./mask.js";
 import { lengthen, NONE, type Pick, permute, powerOfTwoAbove } from "./permute.js";
 import type { Widener } from "./widener.js";
 
@@ -172,16 +172,22 @@ export class Windows {
       ),
     );
     if (allRun) return used;
-    // Strands mostly share a mask, and then one shuffle of it serves.
-    const distinct = [...new Set(this.strands.map(({ running }) => running))];
-    const maskOf = (pick: Pick) => distinct.indexOf(present(this.strands[Math.floor(pick / length)]).running);
-    const picks = sources.map((window) =>
-      window.map((pick) => (pick === NONE ? NONE : maskOf(pick) * length + (pick % length))),
-    );
-    const type = ir.vectorType(builder.context.i1, length);
-    return permute(builder, type, (mask) => lengthen(builder, present(distinct[mask]), length), picks).map(
-      (bits, window) =>
-        isFull(present(used[window])) ? bits : builder.select(present(used[window]), bits, ir.zero(type)),
-    );
+    // Each element tests its lane's bit in a copy of the mask. LLVM's shuffles of bits are slow, and some are miscompiled.
+    const word = builder.context.int(Math.max(this.widener.block.lanes, 8 * Math.min(this.#size, 4)));
+    const maskOf = (pick: Pick) =>
+      pick === NONE ? undefined : present(this.strands[Math.floor(pick / length)]).running;
+    return sources.map((picks) => {
+      const tests = [...new Set(picks.flatMap((pick) => maskOf(pick) ?? []))].map((running) => {
+        const copies = this.widener.shared(`${length} ${word} copies of ${running}`, () =>
+          builder.splat(builder.cast("zext", asInteger(builder, running), word), length),
+        );
+        const bits = this.widener.constants(
+          word,
+          picks.map((pick) => (maskOf(pick) === running ? 2 ** (pick % length) : 0)),
+        );
+        return builder.icmp("ne", builder.binary("and", copies, bits), 0n);
+      });
+      return either(builder, tests);
+    });
   }
 }
