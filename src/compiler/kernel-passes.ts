@@ -91,7 +91,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "pretest-atomics", when: isOptimised, run: pretestAtomics },
   // LLVM 22's fix-irreducible loses a phi's value where one branch leads to two entries of a cycle, so edges are split first.
   {
-    name: "fix-irreducible",
+    name: "make-reducible",
     when: (state) => isOptimised(state) && isIrreducible(state),
     llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
   },
