@@ -68,6 +68,18 @@ for (const [title, source, wanted, result] of [
     /\bkernel\b[\s\S]*n % 7|p % 7[\s\S]*f\(n|p = n;[\s\S]*p % 7/,
     "kernel void k(int n) {\n  n % 7;\n}\n",
   ],
+  [
+    "a variable takes the type of its cast, and with no value to keep becomes a parameter",
+    "kernel void k() { int a = 3; (long)a * 2; }",
+    /kernel void k[\s\S]*(long a[\s\S]* a|\(long\)a) \* 2/,
+    "kernel void k(long a) {\n  a * 2;\n}\n",
+  ],
+  [
+    "vectors become scalars, a variable stands in for a size, and an unused result goes",
+    "float4 f(float4 v) { return v / get_global_id(0); } kernel void k() { f(1); }",
+    / f\([\s\S]*v \/ [a-z][\s\S]*kernel void k[\s\S]* f\(1/,
+    "void f(float v) {\n  v / v;\n}\nkernel void k() {\n  f(1);\n}\n",
+  ],
   ["a source that clang cannot parse shrinks too", "void f() { int a; @ oops (1, 2) ; } int g(", /oops/, "oops\n"],
 ]) {
   test(title, async () => {

@@ -10,7 +10,7 @@ import { runCommandLine } from "../cli/command-line.js";
 import { typedFlag } from "../cli/flags.js";
 import { InputError } from "../support/errors.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
-import { choice, positiveNumber } from "../support/option-types.js";
+import { choice } from "../support/option-types.js";
 import { findToolchain } from "../support/toolchain.js";
 import { tokenise } from "../tools/reduce/source/tokens.js";
 import { endTree } from "../tools/sandbox/watchdog.js";
@@ -33,6 +33,10 @@ interface Contest {
 
 const PLANTED = join(PACKAGE_ROOT, "bench/planted");
 const GLASSCL = [process.execPath, join(PACKAGE_ROOT, "dist/cli/main.js")];
+/** How many times our time a peer must take. It is stopped somewhat later, which proves the ratio as a lower bound. */
+const RATIOS = { source: { goal: 3, stop: 3.3 }, ir: { goal: 1, stop: 1.5 } };
+/** The longest that a timer can wait, near enough. */
+const ENDLESS_SECONDS = 2e6;
 const JOBS = `${availableParallelism()}`;
 
 function contestsOf({ name, kernel, pass, says, tier }: Bug): Contest[] {
@@ -59,7 +63,7 @@ function contestsOf({ name, kernel, pass, says, tier }: Bug): Contest[] {
   return [{ form: "source", words: [`${kernel}.json`, ...plugin], script: script.join(" &&\n") }];
 }
 
-async function time([program = "", ...words]: string[], cwd: string, cap: number) {
+async function time([program = "", ...words]: string[], cwd: string, cap = ENDLESS_SECONDS) {
   const started = performance.now();
   const child = spawn(program, words, {
     cwd,
@@ -87,7 +91,7 @@ function tokensIn(path: string): number {
   return tokenise(text.replace(/^(;|source_filename).*| ; .*/gm, "").replaceAll("#", "")).length;
 }
 
-async function hold(bug: Bug, { form, words, script }: Contest, root: string, cap: number): Promise<string[]> {
+async function hold(bug: Bug, { form, words, script }: Contest, root: string, finish: boolean) {
   const input = `${bug.kernel}.${form === "ir" ? "ll" : "cl"}`;
   const prepare = (side: string) => {
     const folder = join(root, `${bug.name}-${form}-${side}`);
@@ -103,21 +107,27 @@ async function hold(bug: Bug, { form, words, script }: Contest, root: string, ca
   const [here, there] = [prepare("ours"), prepare("peer")];
   const before = tokensIn(join(here, input));
   const result = `result.${form === "ir" ? "ll" : "cl"}`;
-  const ours = await time([...GLASSCL, "reduce", ...words, "-o", result, "--jobs", JOBS], here, 10 * cap);
+  const ours = await time([...GLASSCL, "reduce", ...words, "-o", result, "--jobs", JOBS], here);
   const peer =
     form === "ir"
       ? [join(findToolchain().binDirectory, "llvm-reduce"), input, "--test=./test.sh", `-j=${JOBS}`, "-o", result]
       : ["cvise", "--n", JOBS, "--tidy", "--skip-key-off", "./test.sh", input];
-  const theirs = await time(peer, there, cap);
+  const theirs = await time(peer, there, finish ? undefined : RATIOS[form].stop * ours.seconds);
   const left = [result, input].map((file) => join(there, file)).find(existsSync) ?? "";
   const over = theirs.isCapped ? ">" : "";
+  const [ratio, tokens, peerTokens] = [theirs.seconds / ours.seconds, tokensIn(join(here, result)), tokensIn(left)];
+  const isMet = ratio >= RATIOS[form].goal && tokens <= peerTokens;
+  if (!isMet) process.exitCode = 1;
   return [
-    ...[bug.name, form, `${before}`, ours.seconds.toFixed(1), `${tokensIn(join(here, result))}`],
-    ...[over + theirs.seconds.toFixed(1), `${tokensIn(left)}`, `${over}${(theirs.seconds / ours.seconds).toFixed(1)}x`],
+    ...[bug.name, form, `${before}`, ours.seconds.toFixed(1), `${tokens}`],
+    ...[over + theirs.seconds.toFixed(1), `${peerTokens}`, `${over}${ratio.toFixed(1)}x`, isMet ? "met" : "missed"],
   ];
 }
 
-async function bench(names: string[], { cap, form }: { cap: number; form?: Contest["form"] }): Promise<void> {
+async function bench(
+  names: string[],
+  { finish = false, form }: { finish?: boolean; form?: Contest["form"] },
+): Promise<void> {
   const all: Bug[] = JSON.parse(readFileSync(join(PLANTED, "bugs.json"), "utf8"));
   const unknown = names.find((name) => !all.some((bug) => bug.name === name));
   if (unknown)
@@ -129,10 +139,10 @@ async function bench(names: string[], { cap, form }: { cap: number; form?: Conte
   process.on("exit", () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   const print = ([name = "", ...cells]: string[]) =>
     console.log(name.padEnd(20) + cells.map((cell) => cell.padStart(12)).join(""));
-  print(["", "form", "tokens", "glasscl s", "tokens", "peer s", "tokens", "speed-up"]);
+  print(["", "form", "tokens", "glasscl s", "tokens", "peer s", "tokens", "speed-up", "goal"]);
   for (const bug of all.filter(({ name }) => names.length === 0 || names.includes(name))) {
     for (const contest of contestsOf(bug))
-      if ((form ?? contest.form) === contest.form) print(await hold(bug, contest, root, cap));
+      if ((form ?? contest.form) === contest.form) print(await hold(bug, contest, root, finish));
   }
 }
 
@@ -140,9 +150,7 @@ await runCommandLine(() =>
   new Command("npm run bench:reduce --")
     .description("Time glasscl reduce against C-Vise on source and llvm-reduce on IR.")
     .argument("[bugs...]", "names from bench/planted/bugs.json (default: all)")
-    .addOption(
-      typedFlag("cap", positiveNumber("SECONDS"), "stop a peer after this long, and take its best so far").default(120),
-    )
+    .option("--finish", "let each peer run to its end, and not only until the ratio is proved")
     .addOption(typedFlag("form", choice(["source", "ir"]), "only this form of input"))
     .exitOverride()
     .action(bench)

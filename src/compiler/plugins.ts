@@ -1,5 +1,5 @@
 /** Loads users' plug-ins, which add passes at named points and replace a target's hooks. docs/plugins.md is the guide. */
-import { register } from "node:module";
+import { createRequire, register } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { backEnds, hasBackEnd, initialiseBackEnd } from "../llvm/back-ends.js";
@@ -73,9 +73,18 @@ function readyBackEnd(path: string, name: string): void {
 
 let resolvesItself = false;
 
+/** Whether `glasscl`, imported from there, is the copy that is running. */
+function findsThisCopy(path: string): boolean {
+  try {
+    return createRequire(path).resolve("glasscl") === join(PACKAGE_ROOT, "dist/index.js");
+  } catch {
+    return false;
+  }
+}
+
 async function loadPlugin(path: string): Promise<Plugin> {
-  // The resolver starts a thread, which glasscl's own plug-ins can do without.
-  if (!resolvesItself && !path.startsWith(join(PACKAGE_ROOT, "dist/"))) {
+  // The resolver starts a thread, which takes as long as loading the compiler.
+  if (!resolvesItself && !findsThisCopy(path)) {
     register("./plugin-resolver.js", import.meta.url);
     resolvesItself = true;
   }

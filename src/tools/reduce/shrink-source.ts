@@ -2,10 +2,11 @@
 import { dropOptions, EARLY_LAUNCH_REDUCTIONS, LATE_LAUNCH_REDUCTIONS } from "./launch-reductions.js";
 import { type Judge, search } from "./search.js";
 import { editing, once } from "./source/edits.js";
-import { calls, expressions, initialisers, loopParts } from "./source/expressions.js";
-import { functions, variables } from "./source/inlining.js";
-import { declarations, declarators, parameters, statementsIn, unwrappings } from "./source/statements.js";
+import { calls, expressions, initialisers, loopParts, standIns } from "./source/expressions.js";
+import { functions, unsetVariables, variables } from "./source/inlining.js";
+import { declarations, declarators, leftovers, parameters, statementsIn, unwrappings } from "./source/statements.js";
 import { clauses, fragments, trimmings } from "./source/text.js";
+import { castVariables, unusedResults, vectorTypes } from "./source/types.js";
 import type { Reduction, Source } from "./specimen.js";
 
 const unused = editing(once(declarations));
@@ -33,6 +34,12 @@ const FINISHING = [
   editing(once(trimmings)),
   editing(once(declarators)),
   editing(once(loopParts)),
+  editing(once(vectorTypes)),
+  editing(once(castVariables)),
+  editing(once(unusedResults)),
+  editing(once(standIns), SINGLY),
+  editing(once(leftovers)),
+  editing(once(unsetVariables)),
   editing(clauses),
   editing(fragments),
   dropOptions,

@@ -1,18 +1,14 @@
 /** Edits that put a constant, or one of its own operands, in an expression's place. */
 import { type Edit, keepOnly, remove, replace } from "./edits.js";
-import { bodyOf, type Node, type Span, type Syntax } from "./syntax.js";
+import { ancestorsOf, bodyOf, type Node, type Span, type Syntax } from "./syntax.js";
 
 const SUFFIXES: Record<string, string> = { float: ".0f", double: ".0", uint: "u", "unsigned int": "u" };
-
-const isNumber = ({ type, isVector }: Node) =>
-  !/[*[(]/.test(type.replace(/__attribute__.*/, "")) &&
-  (isVector || /^(unsigned |u)?(char|short|int|long|size_t|bool|half|float|double)$/.test(type));
 
 /** Without a statement's semicolon. */
 const spanOf = (node: Node): Span => (node.isStatement ? { start: node.start, end: node.end - 1 } : node);
 
 function constantsFor(node: Node): Edit[] {
-  if (!node.isValue || node.isStatement || !isNumber(node)) return [];
+  if (!node.isValue || node.isStatement || !node.isNumber) return [];
   const spell = (digit: number) =>
     node.isVector && /^\w+$/.test(node.type) ? `(${node.type})${digit}` : `${digit}${SUFFIXES[node.type] ?? ""}`;
   return [1, 0].map((digit) => replace(node, spell(digit)));
@@ -24,7 +20,7 @@ const operandsOf = ({ kind, children }: Node): Node[] =>
   );
 
 const canStandFor = (operand: Node, node: Node) =>
-  node.isStatement || operand.type === node.type || (isNumber(node) && isNumber(operand) && !operand.isVector);
+  node.isStatement || operand.type === node.type || (node.isNumber && operand.isNumber && !operand.isVector);
 
 /** The operand that is largest is the likeliest to hold the cause. */
 const fittingOperands = (node: Node): Node[] =>
@@ -77,6 +73,17 @@ export function expressions(syntax: Syntax): Edit[] {
       ...dereference,
       ...plainAssignment,
     ];
+  });
+}
+
+/** Where a constant would be folded away, a variable can stand in. */
+export function standIns(syntax: Syntax): Edit[] {
+  const variables = syntax.ofKind("ParmVarDecl", "VarDecl").filter((each) => each.isNumber && !each.isVector);
+  return syntax.nodes.flatMap((node) => {
+    if (!node.isValue || node.isStatement || node.children.length === 0 || !node.isNumber) return [];
+    const owner = ancestorsOf(node).at(-1);
+    const variable = variables.find((each) => each.end <= node.start && ancestorsOf(each).at(-1) === owner);
+    return variable?.name ? [replace(node, variable.name)] : [];
   });
 }
 

@@ -36,6 +36,23 @@ export function variables(syntax: Syntax): Edit[] {
   });
 }
 
+/**
+ * A variable that is never set, in a function that is never called. As a parameter it has a value.
+ *
+ *   void f() { int x; g(x); }  ->  void f(int x) { g(x); }
+ */
+export function unsetVariables(syntax: Syntax): Edit[] {
+  return syntax.ofKind("DeclStmt").flatMap((statement) => {
+    const owner = ancestorsOf(statement).at(-1);
+    const [variable, another] = statement.children;
+    if (!owner || !variable || another || variable.children.length > 0 || syntax.referencesTo(owner).length > 0)
+      return [];
+    const open = syntax.tokens.find(({ start }) => start > owner.nameStart);
+    // The layout takes a comma that is left over.
+    return open ? [move(put(open, `(${syntax.textOf(variable)}, `), put(statement))] : [];
+  });
+}
+
 /** New names for a function's variables where the caller has the same. */
 function renamings(syntax: Syntax, callee: Node, caller: Node): Splice[] {
   const taken = new Set(syntax.tokens.filter((token) => contains(caller, token)).map(({ text }) => text));

@@ -26,6 +26,15 @@ export function declarators(syntax: Syntax): Edit[] {
   return syntax.ofKind("DeclStmt").flatMap(({ children }) => (children.length > 1 ? children.map(dropDeclarator) : []));
 }
 
+/** Empty statements, and the first values of variables. Both are often what an earlier edit left. */
+export function leftovers(syntax: Syntax): Edit[] {
+  const values = syntax.ofKind("VarDecl").flatMap(({ nameStart, children: [value] }) => {
+    const sign = value && syntax.tokens.find(({ start, text }) => start > nameStart && text === "=");
+    return sign && sign.start < value.start ? [{ start: sign.start, end: value.end }] : [];
+  });
+  return [...syntax.ofKind("NullStmt"), ...values].map((span) => remove(span));
+}
+
 /** Without it, the function would be undefined. */
 const isResult = ({ kind, children, parent }: Node) =>
   kind === "ReturnStmt" && children.length > 0 && parent?.parent?.kind === "FunctionDecl";

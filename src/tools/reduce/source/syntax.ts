@@ -16,6 +16,8 @@ export interface Node extends Span {
   slot: number;
   /** Without the qualifiers of a private value. */
   type: string;
+  /** Whether it is a number or a vector of them, under whatever name. */
+  isNumber: boolean;
   isVector: boolean;
   /** Whether it is an expression whose value is read, and not a place. */
   isValue: boolean;
@@ -70,6 +72,12 @@ const FIRST_STATEMENT_SLOT: Record<string, number> = {
   TranslationUnitDecl: 0,
   RecordDecl: 0,
 };
+
+const NUMBER_TYPE =
+  /^(unsigned |signed )?(char|short|int|long|bool|half|float|double)( __attribute__\(\(ext_vector_type\(\d+\)\)\))?$/;
+
+const withoutQualifiers = (type: string) =>
+  type.replace(/\b(__private|const|volatile|__global|__local|__constant)\b ?/g, "").trim();
 
 /** A function has one name in all its declarations. */
 const symbolOf = ({ kind, name, id }: Dumped) => (kind === "FunctionDecl" ? name : id);
@@ -148,7 +156,8 @@ export class Syntax {
       ...{ kind, parent, slot, start, isValue, isStatement },
       end: takesNext ? next.end : end,
       children: [],
-      type: qualType.replace(/\b(__private|const|volatile|__global|__local|__constant)\b ?/g, "").trim(),
+      type: withoutQualifiers(qualType),
+      isNumber: NUMBER_TYPE.test(withoutQualifiers(desugaredQualType)),
       isVector: desugaredQualType.includes("ext_vector_type"),
       isKernel: inner.some((each) => each.kind?.endsWith("KernelAttr")),
       operator: dumped.opcode,
