@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-enum { NOBODY = -1, HOST_GONE = -2 };
+enum { NOBODY = -1, HOST_GONE = -2, POSTS = -3, CARRIED = -4 };
 
 static Shared *shared;
 
@@ -17,10 +17,31 @@ static void *watch_host(void *unused) {
   for (;; usleep(50000)) kill(getpid(), SIGINT);
 }
 
+/* A thread that runs a long launch in the place of the one that answers calls. */
+static struct {
+  Bell given;
+  void (*run)(void *), *job;
+  _Atomic bool done;
+} carrier;
+
+static void *carry(void *unused) {
+  for (uint32_t seen = 0;; seen++) {
+    while (carrier.given.count == seen) sleep_for_bell(&carrier.given, seen, NULL);
+    carrier.run(carrier.job);
+    carrier.done = true;
+    ring(&shared->asked);
+  }
+}
+
+void glasscl_carry(void (*run)(void *), void *job) {
+  carrier.run = run, carrier.job = job;
+  ring(&carrier.given);
+}
+
 int glasscl_listen(Shared *memory) {
   shared = memory;
   pthread_t thread;
-  return pthread_create(&thread, NULL, watch_host, NULL);
+  return pthread_create(&thread, NULL, watch_host, NULL) || pthread_create(&thread, NULL, carry, NULL);
 }
 
 static bool hear(int index) {
@@ -28,13 +49,19 @@ static bool hear(int index) {
   return *state == ASKING && (*state = HEARD);
 }
 
-/* Gives the next channel that is asking, in turn. It spins for `patience` nanoseconds, then sleeps if it may. */
-int glasscl_next(uint64_t patience, bool may_sleep) {
+/*
+ * Gives the next channel that is asking, in turn, or else other news. The posts up to `taken` are done with. It spins
+ * for `patience` nanoseconds, then sleeps if it may.
+ */
+int glasscl_next(uint32_t taken, uint64_t patience, bool may_sleep) {
   static uint32_t last;
-  while (!shared->host_gone) {
-    uint32_t seen = shared->asked.count, used = shared->channels_used;
+  atomic_store_explicit(&shared->taken, taken, memory_order_release);
+  for (uint32_t seen = shared->asked.count; !shared->host_gone; seen = shared->asked.count) {
+    uint32_t used = shared->channels_used;
+    if (carrier.done && atomic_exchange(&carrier.done, false)) return CARRIED;
     for (uint32_t turn = 0; turn < used; turn++)
       if ((last = (last + 1) % used) != MOVER && hear(last)) return last;
+    if (shared->posted != taken) return POSTS;
     if (spin_for_bell(&shared->asked, seen, patience)) continue;
     if (!may_sleep) return NOBODY;
     if (!shared->host_gone) sleep_for_bell(&shared->asked, seen, NULL);

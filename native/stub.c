@@ -17,6 +17,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "post.h"
+
 #pragma GCC visibility push(hidden)
 extern void *const dispatch[];
 extern const char node_path[], start_path[], main_path[], layout_version[];
@@ -25,7 +27,6 @@ extern const char node_path[], start_path[], main_path[], layout_version[];
 /* Far from where the kernel, V8 and the sanitisers put things, so that it is free in both processes. */
 #define PREFERRED_ADDRESS ((void *)0x680000000000)
 
-static Shared *shared;
 static int lifeline = -1;
 static _Atomic bool lost;
 
@@ -172,22 +173,22 @@ static Channel *take_channel(void) {
 }
 
 /* Says whether glasscl answered, and if so sets `result`. */
-static bool forward(uint32_t entry, const Word *arguments, int count, const Hint *hints, int hint_count, Word *result) {
+static bool forward(int entry, const Parameter *parameters, const Word *arguments, int count, Word *result) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
   if (lifeline < 0) lose("a forked process cannot share its parent's OpenCL");
+  if (lost) return false;
+  Call call = {parameters, arguments, entry, count};
+  int outcome = post(&call);
+  *result = 0;
+  if (outcome == POSTED) return true;
   Channel *channel = take_channel();
   if (!channel) return false;
-  channel->entry = entry;
-  memcpy(channel->arguments, arguments, count * sizeof(Word));
-  channel->hint_count = 0;
-  for (const Hint *hint = hints; hint < hints + hint_count; hint++) {
-    if (!hint->address || !hint->bytes || hint->bytes > HINT_BYTES) continue;
-    memcpy(channel->hinted[channel->hint_count], (void *)hint->address, hint->bytes);
-    channel->hints[channel->hint_count++] = *hint;
-  }
+  pack(&call, &channel->request);
+  channel->overflowed = outcome == NO_ROOM, channel->permit = 0;
   if (!converse(channel)) return false;
   *result = channel->result;
+  if (channel->permit && call.wanted.bytes) keep_permit(&call, channel->permit);
   channel->state = FREE;
   return true;
 }

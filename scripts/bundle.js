@@ -44,7 +44,7 @@ for (const main of MAIN_MODULES) {
     platform: "node",
     format: "cjs",
     external: ["koffi"],
-    keepNames: true,
+    // Not `keepNames`: it names each closure as it is made, which costs more than a short launch.
     plugins: [keepPlaces(folder)],
     banner: { js: '(function (require, bundleUrl) { "use strict";' },
     footer: { js: "})" },

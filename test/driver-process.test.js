@@ -78,6 +78,20 @@ test("if the glasscl process dies, waits end, callbacks run and calls fail", () 
   assert.match(stderr, /^glasscl: the process that runs the kernels has died/);
 });
 
+test("repeated calls return without waiting for the glasscl process", () => {
+  const { stdout } = runHost(`
+    const kernel = cl.CreateKernel(build(context, ${JSON.stringify(SOURCE)}), "store");
+    const store = (at) => cl.ReleaseEvent(out((event) => cl.EnqueueTask(queue, setArguments(kernel, buffer, Int32Array.of(at)), 0, null, event)));
+    store(0);
+    process.kill(PID, "SIGSTOP");
+    for (const at of [2, 3]) store(at);
+    process.kill(PID, "SIGCONT");
+    const result = new Int32Array(5);
+    cl.EnqueueReadBuffer(queue, buffer, 1, 0, 20, result);
+    console.log(result.join());`);
+  assert.equal(stdout, "1,0,1,1,0\n");
+});
+
 test("the glasscl process ends with a host that is killed during an endless kernel", async () => {
   const { pid, signal } = runHost(`
     launch("endless");

@@ -222,6 +222,15 @@ test("source without a file has a stable name, and honours #line", () => {
   assert.match(log, /program-[0-9a-f]{8}\.cl:1:.*mine\.cl:40:/s);
 });
 
+for (const type of ["float4", "uchar16", "long", "half3", "double"]) {
+  test(`a kernel's attributes include vec_type_hint(${type})`, () => {
+    const source = `#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+      kernel __attribute__((work_group_size_hint(4, 2, 1), vec_type_hint(${type}))) void f() {}`;
+    const attributes = info("GetKernelInfo", cl.CreateKernel(build(context, source), "f"), 0x1195);
+    assert.equal(attributes.toString(), `work_group_size_hint(4,2,1) vec_type_hint(${type})\0`);
+  });
+}
+
 const small = bufferOf(new Int32Array(64));
 const REFUSALS = [
   [-34, "CreateBuffer", queue, 0, 4],

@@ -61,7 +61,7 @@ test("a stack overflow names its line", () => {
   const code = CPU.load(request, { ...artifact, object, entry: "entry" }, {});
   const geometry = new GeometryResolver(request.kernel, program.groupRules).resolve({ global: [4096] });
   const launch = { geometry, arguments: new ArgumentBlock(request.kernel) };
-  const settings = { threads: 2, expectShort: false, countCpuTime: false };
+  const settings = { threads: 2, expectedWork: 1, countCpuTime: false };
   assert.throws(
     () => CPU.runSync(code, launch, settings),
     kernelError(/^<stdin>:[13]: kernel endless overflowed its stack/),

@@ -14,6 +14,12 @@ const [memory, otherMemory] = [Buffer.alloc(LARGE_BYTES, 1), Buffer.alloc(LARGE_
 const empty = build("kernel void empty() {}", "", "empty");
 const add = build("kernel void add(global int* data, int amount) { data[get_global_id(0)] += amount; }", "", "add");
 cl.clSetKernelArg(add, 0, 8, words([present(small)]));
+const [left, right] = [4096, 4096].map((bytes) => words([cl.clCreateBuffer(context, 1, bytes, null)]));
+const steps = ["+", "^", "*"].map((operator) => {
+  const body = `to[get_global_id(0)] = from[get_global_id(0)] ${operator} amount;`;
+  return build(`kernel void step(global uint* to, global uint* from, uint amount) { ${body} }`, "", "step");
+});
+const stepItems = [1024, 512, 256, 128].map((items) => words([items]));
 const [amount, fewItems, moreItems] = [new Int32Array(1), words([64]), words([1024])];
 
 const ACTIONS: Record<string, () => void> = {
@@ -28,6 +34,25 @@ const ACTIONS: Record<string, () => void> = {
       cl.clEnqueueNDRangeKernel(queue, add, 1, null, moreItems, null, 0, null, null);
     }
     cl.clFinish(queue);
+  },
+  "10,000 launches of three kernels in turn, with new arguments, sizes and events"() {
+    let [event, previous] = [words([0]), words([0])];
+    for (let launch = 0; launch < STREAM_LAUNCHES; launch++) {
+      const [kernel, items] = [steps[launch % steps.length], stepItems[launch % stepItems.length]];
+      amount[0] = launch;
+      cl.clSetKernelArg(kernel, 0, 8, launch % 2 ? left : right);
+      cl.clSetKernelArg(kernel, 1, 8, launch % 2 ? right : left);
+      cl.clSetKernelArg(kernel, 2, 4, amount);
+      cl.clEnqueueNDRangeKernel(queue, kernel, 1, null, items, null, launch && 1, launch ? previous : null, event);
+      if (launch) cl.clReleaseEvent(previous[0]);
+      [event, previous] = [previous, event];
+    }
+    cl.clReleaseEvent(previous[0]);
+    cl.clFinish(queue);
+  },
+  "launch of 1,024 items, and read of 4 bytes"() {
+    cl.clEnqueueNDRangeKernel(queue, add, 1, null, moreItems, null, 0, null, null);
+    cl.clEnqueueReadBuffer(queue, small, 1, 0, 4, memory, 0, null, null);
   },
   "read of 4 bytes": () => cl.clEnqueueReadBuffer(queue, small, 1, 0, 4, memory, 0, null, null),
   "write of 64 MiB": () => cl.clEnqueueWriteBuffer(queue, large, 1, 0, LARGE_BYTES, memory, 0, null, null),

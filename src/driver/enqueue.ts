@@ -15,12 +15,15 @@ import {
   word,
 } from "./entry.js";
 import { ClEvent, COMPLETE, SUBMITTED, type Work } from "./events.js";
+import { stockSpareHandles } from "./handles.js";
 import type { Channel } from "./link/channel.js";
 import { session } from "./session.js";
 import { demand, STATUS } from "./status.js";
 
 export interface Enqueued extends Work {
   blocking?: number;
+  /** Whether every call like this one succeeds, and needs nothing of its thread. */
+  repeatable?: boolean;
   /** Called once the command is sure to be enqueued. */
   accepted?(): void;
   /** What a function that maps returns. */
@@ -30,6 +33,7 @@ export interface Enqueued extends Work {
 }
 
 const QUEUE = object(Queue);
+const EVENT_PLACE: ParameterType<number> = { ...word, role: "makes" };
 const WAIT_LIST = objects(ClEvent, "INVALID_EVENT_WAIT_LIST", "INVALID_EVENT_WAIT_LIST");
 
 export function submit(
@@ -46,7 +50,14 @@ export function submit(
   const command = queue.add(type, work, waitList);
   session.observer.history?.enqueued({ event: command, queue, inOrder: queue.inOrder, fence: work.fence, waitList });
   if (eventAddress === 0) command.release();
-  else call.writeInteger(eventAddress, command.handle, 8);
+  else if (call.posted) {
+    command.adopt(call.made);
+    if (command.times) command.times.queued = call.madeAt;
+  } else call.writeInteger(eventAddress, command.handle, 8);
+  if (work.repeatable && !call.posted) {
+    if (eventAddress !== 0) stockSpareHandles();
+    call.permit(command.kin);
+  }
   if (work.usesHost && command.status === SUBMITTED) command.execute();
   return command;
 }
@@ -60,7 +71,7 @@ export function command<const Types extends readonly ParameterType[]>(
 ): Entry {
   const waitListAt = parameters.length + 2;
   const entry: Entry = {
-    parameters: [QUEUE, ...parameters, uint, WAIT_LIST, word, ...(returns === "object" ? [word] : [])],
+    parameters: [QUEUE, ...parameters, uint, WAIT_LIST, EVENT_PLACE, ...(returns === "object" ? [word] : [])],
     returns,
     serve(call) {
       const queue = QUEUE.decode(call, 0);

@@ -6,9 +6,25 @@ import type { Channel } from "./link/channel.js";
 import { type ClObject, findObject, type ObjectClass } from "./objects.js";
 import { demand, type StatusName } from "./status.js";
 
+/**
+ * What must be the same in an argument for a permit (`Channel.permit`) to cover another call. An object must also
+ * still have a reference.
+ *
+ * - `word` and `half`: its 64 or 32 bits.
+ * - `object`: the object, unless its permits have been withdrawn since.
+ * - `sizes`: the array that it points to.
+ * - `value`: whether it is null. If it points to 8 bytes, also whether they are 0, and if they are a handle, its kin.
+ * - `list`: the kin of the objects in the array.
+ * - `makes`: whether it is null. If not, the stub puts a new handle there.
+ * - `retains` and `releases`: the object's kin. The stub counts the reference.
+ */
+export type Role = "word" | "half" | "object" | "sizes" | "value" | "list" | "makes" | "retains" | "releases";
+
 export interface ParameterType<T = unknown> {
   decode(call: Channel, position: number): T;
-  /** The argument points to as many elements as the argument `countAt` places from it says. */
+  /** The default is `word`. */
+  role?: Role;
+  /** The argument points to as many elements as the argument `countAt` places from it says, or with 0, to one. */
   hint?: { countAt: number; elementBytes: number };
 }
 
@@ -28,8 +44,8 @@ export interface Entry {
 
 export type Entries = Record<string, Entry>;
 
-export const uint: ParameterType<number> = { decode: (call, position) => call.halfWord(position) };
-export const int: ParameterType<number> = { decode: (call, position) => call.halfWord(position) | 0 };
+export const uint: ParameterType<number> = { role: "half", decode: (call, position) => call.halfWord(position) };
+export const int: ParameterType<number> = { role: "half", decode: (call, position) => call.halfWord(position) | 0 };
 /** A size, a bit field or an address in the host. */
 export const word: ParameterType<number> = { decode: (call, position) => call.word(position) };
 /** What a callback is to be given back. */
@@ -40,18 +56,18 @@ export const text: ParameterType<string | undefined> = {
 };
 
 /** An address whose memory the stub sends along with the call. */
-export function hinted(countAt: number, elementBytes: number): ParameterType<number> {
-  return { ...word, hint: { countAt, elementBytes } };
+export function hinted(role: Role, countAt: number, elementBytes: number): ParameterType<number> {
+  return { ...word, role, hint: { countAt, elementBytes } };
 }
 
-export function object<T>(kind: ObjectClass<T>): ParameterType<T> {
-  return { decode: (call, position) => findObject(call.word(position), kind) };
+export function object<T>(kind: ObjectClass<T>, role: Role = "object"): ParameterType<T> {
+  return { role, decode: (call, position) => findObject(call.word(position), kind) };
 }
 
 /** An array of handles, whose count is the parameter before it. `malformed` refuses a count without an array. */
 export function objects<T>(kind: ObjectClass<T>, malformed: StatusName, invalid = kind.invalid): ParameterType<T[]> {
   return {
-    ...hinted(-1, 8),
+    ...hinted("list", -1, 8),
     decode(call, position) {
       const count = call.halfWord(position - 1);
       const address = call.word(position);
@@ -125,10 +141,14 @@ export function pointerFunction<const Types extends readonly ParameterType[]>(
 /** `clRetainNAME` and `clReleaseNAME`. */
 export function counted(name: string, kind: ObjectClass<ClObject>): Entries {
   return {
-    [`clRetain${name}`]: procedure([object(kind)], ([target]) => target.retain()),
-    [`clRelease${name}`]: procedure([object(kind)], ([target]) => {
+    [`clRetain${name}`]: procedure([object(kind, "retains")], ([target], call) => {
+      target.retain(call.posted);
+      call.permit();
+    }),
+    [`clRelease${name}`]: procedure([object(kind, "releases")], ([target], call) => {
       demand(target.references > 0, kind.invalid);
-      target.release();
+      target.release(call.posted);
+      call.permit();
     }),
   };
 }
@@ -140,6 +160,7 @@ export function destructorSetter(kind: ObjectClass<ClObject>): Entry {
 
 /** Lets the host's thread return from its call. */
 export function finishCall(call: Channel, { parameters, returns }: Entry, status: number, result: number): void {
+  if (call.posted) return;
   if (returns === "object") call.writeInteger(call.word(parameters.length - 1), status, 4);
   call.finish(returns === "status" ? status : result);
 }

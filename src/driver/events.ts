@@ -2,6 +2,7 @@
 import { GlassclError } from "../support/errors.js";
 import type { Context } from "./api/context.js";
 import type { Queue } from "./api/queue.js";
+import { kinOf } from "./handles.js";
 import { HostGone } from "./link/channel.js";
 import { ClObject } from "./objects.js";
 import { session } from "./session.js";
@@ -27,6 +28,10 @@ export class ClEvent extends ClObject {
   ) {
     super();
     this.dependOn(context);
+  }
+
+  override get kin(): number {
+    return kinOf(this.context, "event");
   }
 
   /** Calls `notice` once the status has fallen to `status`, which may be now. */

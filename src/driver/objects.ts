@@ -1,20 +1,8 @@
 /** What all OpenCL objects have: a handle that the host knows them by, and a life that is counted. */
-import { writeUint64 } from "../runtime/values.js";
+import { bindHandle, countReference, findByHandle, freeHandle, kinOf, renewSerial } from "./handles.js";
 import type { Callback } from "./link/host.js";
-import { SHARED } from "./link/layout.js";
 import { session } from "./session.js";
 import { demand, type StatusName } from "./status.js";
-
-const MOST_HANDLES = (SHARED.heap - SHARED.handles) / 8 - 1024;
-
-/** A handle is not reused until this many others have been freed, so that a stale one is most likely refused. */
-const QUARANTINE = 4096;
-
-const table: (ClObject | undefined)[] = [];
-let freed: number[] = [];
-let reusable: number[] = [];
-
-const firstHandle = () => session.host.address + SHARED.handles;
 
 export abstract class ClObject {
   /** The host's own count. */
@@ -27,23 +15,29 @@ export abstract class ClObject {
 
   /** Made when it is first asked for: the host never sees most commands. */
   get handle(): number {
-    if (this.#handle === 0) {
-      if (reusable.length === 0 && freed.length >= QUARANTINE) [reusable, freed] = [freed.reverse(), []];
-      const index = reusable.pop() ?? table.length;
-      demand(index < MOST_HANDLES, "OUT_OF_RESOURCES");
-      table[index] = this;
-      writeUint64(session.host.view, SHARED.handles + 8 * index, session.host.symbol("dispatch"));
-      this.#handle = firstHandle() + 8 * index;
-    }
+    this.#handle ||= bindHandle(this);
     return this.#handle;
   }
 
-  retain(): void {
-    this.references++;
+  /** Objects of one kin can stand in for one another in a list or as a kernel's argument. */
+  get kin(): number {
+    return kinOf(this.constructor, "");
   }
 
-  release(): void {
+  /** Takes the handle that the stub gave out when it posted the call that makes this object. */
+  adopt(made: number): void {
+    this.#handle = bindHandle(this, made);
+  }
+
+  /** The stub has already counted a call that it `posted`. */
+  retain(posted = false): void {
+    this.references++;
+    if (this.#handle && !posted) countReference(this.#handle, 1);
+  }
+
+  release(posted = false): void {
     this.references--;
+    if (this.#handle && !posted) countReference(this.#handle, -1);
     this.#destroyIfUnused();
   }
 
@@ -70,19 +64,20 @@ export abstract class ClObject {
     this.#held.push(other);
   }
 
+  /** To be called when a call on this object that has succeeded might now be refused. */
+  protected withdrawPermits(): void {
+    if (this.#handle) renewSerial(this.#handle);
+  }
+
   protected destroy(): void {}
 
   #destroyIfUnused(): void {
     if (this.references > 0 || this.#holders > 0 || this.destroyed) return;
     this.destroyed = true;
     this.destroy();
-    for (const callback of this.#destructors ?? []) session.host.notify(callback);
-    if (this.#handle !== 0) {
-      const index = (this.#handle - firstHandle()) / 8;
-      table[index] = undefined;
-      freed.push(index);
-    }
-    for (const other of this.#held ?? []) other.letGo();
+    if (this.#destructors) for (const callback of this.#destructors) session.host.notify(callback);
+    if (this.#handle) freeHandle(this.#handle);
+    if (this.#held) for (const other of this.#held) other.letGo();
   }
 }
 
@@ -90,8 +85,7 @@ export abstract class ClObject {
 export type ObjectClass<T> = (abstract new (...parameters: never[]) => T) & { invalid: StatusName };
 
 export function findObject<T>(handle: number, kind: ObjectClass<T>, otherwise = kind.invalid): T {
-  const index = (handle - firstHandle()) / 8;
-  const object = index >= 0 && index < table.length ? table[index] : undefined;
+  const object = findByHandle(handle);
   demand(object instanceof kind, otherwise);
   return object;
 }

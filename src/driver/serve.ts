@@ -1,8 +1,9 @@
 /**
- * The driver's loop: answer the host's calls, and run its commands in between. This thread is one of the pool's, so
- * it cannot answer while a kernel runs. It therefore lets a burst of calls finish before it starts on their commands.
+ * The driver's loop: take the host's calls in order, and run each command as soon as it is ready. This thread is one
+ * of the pool's, but leaves a long launch to another and goes on answering.
  */
 import { setImmediate } from "node:timers/promises";
+import { standIn } from "../runtime/cpu/pool.js";
 import { present } from "../support/errors.js";
 import { DISPATCH_TABLE } from "./dispatch.js";
 import { finishCall, LATER } from "./entry.js";
@@ -16,6 +17,9 @@ const BURST_GAP_NANOSECONDS = 20_000;
 
 /** Neither calls nor commands are put off for longer than this by the other. */
 const TURN_MILLISECONDS = 2;
+
+/** Handing a launch over costs two wake-ups, so it must be long, and longer still if the host is waiting anyway. */
+const CARRIED_SECONDS = { whileHostWorks: 0.0005, whileHostWaits: 0.02 };
 
 const IDLE_SPIN_NANOSECONDS = 200_000;
 
@@ -31,39 +35,57 @@ function answer(call: Channel): void {
     if (error instanceof HostGone) throw error;
     if (!(error instanceof Refusal)) console.error(`glasscl: ${name}: ${describeFailure(error)}`);
     const { status, result } = error instanceof Refusal ? error : new Refusal("OUT_OF_RESOURCES");
+    // Only a race in the host leads here, such as the use of an object that another thread is releasing.
+    if (call.posted) console.error(`glasscl: ${name} had returned, but then failed with CL_${status}`);
     session.observer.history?.refused(name, status);
     finishCall(call, entry, STATUS[status], result);
   }
 }
 
-/** Answers calls for one turn, or until commands should run. */
-function answerCalls(): void {
+function answerAll(): void {
+  const { host } = session;
+  while (host.hasCalls) answer(host.takeCall());
+}
+
+/** Answers a burst of calls, and runs no commands. It stops when a thread waits, which must be for commands. */
+function answerBurst(): void {
+  const { host } = session;
+  const until = performance.now() + TURN_MILLISECONDS;
+  do answerAll();
+  while (!host.caller && !commandsAreDue() && performance.now() < until && host.listen(BURST_GAP_NANOSECONDS, false));
+}
+
+function carry(run: number, job: number, expectedSeconds: number): boolean {
+  if (expectedSeconds < CARRIED_SECONDS.whileHostWorks) return false;
+  const { host } = session;
+  if (expectedSeconds < CARRIED_SECONDS.whileHostWaits) {
+    answerBurst();
+    if (host.caller) return false;
+  }
+  host.carry(run, job);
+  for (answerAll(); host.carrying; answerAll()) host.listen(BURST_GAP_NANOSECONDS, true);
+  return true;
+}
+
+function takeTurn(): void {
   const { host } = session;
   const until = performance.now() + TURN_MILLISECONDS;
   do {
-    const busy = hasReadyCommands();
-    // A thread that is still in its call is waiting for commands.
-    const patience = !busy ? IDLE_SPIN_NANOSECONDS : host.inCall.size > 0 ? 0 : BURST_GAP_NANOSECONDS;
-    const call = host.nextCall(patience, !busy);
-    if (!call) return;
-    answer(call);
-  } while (!commandsAreDue() && performance.now() < until);
-}
-
-function runCommands(): void {
-  const until = performance.now() + TURN_MILLISECONDS;
-  do runNextCommand();
-  while (hasReadyCommands() && performance.now() < until);
+    while (host.hasCalls && !hasReadyCommands()) answer(host.takeCall());
+    if (hasReadyCommands()) runNextCommand();
+    else host.listen(IDLE_SPIN_NANOSECONDS, true);
+  } while (performance.now() < until);
+  host.listen(0, false);
+  if (host.isAsking) answerBurst();
 }
 
 /** Returns when the host has gone. */
 export async function serve(): Promise<void> {
+  // A tool that watches launches expects nothing else to happen during one.
+  if (!session.observer.launch) standIn.carry = carry;
   try {
     for (;;) {
-      for (const until = performance.now() + NODE_TURN_MILLISECONDS; performance.now() < until; ) {
-        answerCalls();
-        runCommands();
-      }
+      for (const until = performance.now() + NODE_TURN_MILLISECONDS; performance.now() < until; ) takeTurn();
       await setImmediate();
     }
   } catch (error) {

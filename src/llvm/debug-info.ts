@@ -32,8 +32,8 @@ function childrenOf(context: Context, node: Metadata | undefined): (Metadata | u
   return node ? elementsOf(context, node).map((element) => element && api.ValueAsMetadata(element)) : [];
 }
 
-/** The strings or integers in a list that is attached to a function, such as `kernel_arg_name`. */
-export function attachedList(context: Context, func: Func, name: string): string[] | undefined {
+/** The elements of a list that is attached to a function. */
+export function attachedValues(context: Context, func: Func, name: string): (Value | undefined)[] | undefined {
   const kind = api.GetMDKindIDInContext(context.handle, name, name.length);
   const count = new Out();
   const entries = debug.GlobalCopyAllMetadata(func, count.bytes);
@@ -44,11 +44,16 @@ export function attachedList(context: Context, func: Func, name: string): string
     }
   }
   debug.DisposeValueMetadataEntries(entries);
+  return node && elementsOf(context, node);
+}
+
+/** The same for a list of strings or integers, such as `kernel_arg_name`. */
+export function attachedList(context: Context, func: Func, name: string): string[] | undefined {
   const spell = (element: Value) =>
     api.IsConstant(element)
       ? String(api.ConstIntGetSExtValue(element))
       : readText((length) => debug.GetMDString(element, length));
-  return node && elementsOf(context, node).map((element) => (element ? spell(element) : ""));
+  return attachedValues(context, func, name)?.map((element) => (element ? spell(element) : ""));
 }
 
 const [SUBPROGRAM_NAME, SUBPROGRAM_LINKAGE_NAME] = [2, 3];

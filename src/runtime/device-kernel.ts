@@ -42,9 +42,6 @@ export interface RunReport {
   children?: RunReport[];
 }
 
-/** Waking another thread costs more than it saves on less work than this. */
-const SHORT_SECONDS = 5e-6;
-
 const MOST_DIRECT_CODES = 16;
 
 /** Code that a launch waits for: the first launch's, or that of a forced tier. */
@@ -169,7 +166,7 @@ export class DeviceKernel {
     return {
       threads: this.options.threads,
       timeout,
-      expectShort: this.#secondsPerItem * geometry.items < SHORT_SECONDS,
+      expectedWork: this.#secondsPerItem * geometry.items,
       countCpuTime: choice?.tournament?.timing ?? false,
     };
   }

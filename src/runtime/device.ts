@@ -9,8 +9,8 @@ export interface JobSettings {
   threads: number;
   /** In seconds. */
   timeout: number | undefined;
-  /** Start on the caller's thread alone, and call the others only if the launch turns out to be long. */
-  expectShort: boolean;
+  /** The `workSeconds` that earlier launches suggest. It is infinite for the first. */
+  expectedWork: number;
   /** Count `workSeconds` in CPU time, which costs more to read and is not swayed by other load. */
   countCpuTime: boolean;
 }

@@ -1,6 +1,6 @@
 /** Buffers and sub-buffers, and the commands on them. */
 import { command, type Enqueued, transfer } from "../enqueue.js";
-import { creator, type Entries, object, type ParameterType, uint, word } from "../entry.js";
+import { creator, type Entries, hinted, object, type ParameterType, uint, word } from "../entry.js";
 import type { Channel, Placement, Region } from "../link/channel.js";
 import { BUFFER_ALIGNMENT, fillMemory } from "../link/heap.js";
 import { session } from "../session.js";
@@ -30,6 +30,7 @@ export const buffer = object(ClBuffer);
 
 /** Three sizes: an origin or a region. */
 export const triple: ParameterType<Region> = {
+  ...hinted("sizes", 0, 24),
   decode(call, position) {
     demand(call.word(position), "INVALID_VALUE");
     return call.readWords(call.word(position), 3) as Region;
@@ -175,8 +176,13 @@ export const BUFFER_ENTRIES: Entries = {
       return copy([from, to], target, source, region);
     },
   ),
-  clEnqueueFillBuffer: command(0x1207, [buffer, word, word, word, word], ([target, from, size, offset, bytes], call) =>
-    fill(call, [target], span(target, offset, bytes).address, bytes, [from, size]),
+  clEnqueueFillBuffer: command(
+    0x1207,
+    [buffer, hinted("value", 1, 1), word, word, word],
+    ([target, from, size, offset, bytes], call) => ({
+      ...fill(call, [target], span(target, offset, bytes).address, bytes, [from, size]),
+      repeatable: true,
+    }),
   ),
   clEnqueueMapBuffer: command(
     0x11fb,

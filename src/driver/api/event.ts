@@ -89,8 +89,8 @@ export const EVENT_ENTRIES: Entries = {
     COMPLETE: [0x1284, timeOf("ended")],
   }),
 
-  clEnqueueMarkerWithWaitList: command(COMMAND.marker, [], () => ({ fence: "marker" })),
-  clEnqueueBarrierWithWaitList: command(COMMAND.barrier, [], () => ({ fence: "barrier" })),
+  clEnqueueMarkerWithWaitList: command(COMMAND.marker, [], () => ({ fence: "marker", repeatable: true })),
+  clEnqueueBarrierWithWaitList: command(COMMAND.barrier, [], () => ({ fence: "barrier", repeatable: true })),
   clEnqueueMarker: procedure([queue, word], ([target, eventAddress], call) => {
     demand(eventAddress, "INVALID_VALUE");
     submit(call, target, COMMAND.marker, { fence: "marker" }, [], eventAddress);

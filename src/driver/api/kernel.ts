@@ -25,6 +25,7 @@ import type { Context } from "./context.js";
 import { preferredGroupMultiple } from "./device.js";
 import { writeArgument } from "./kernel-arguments.js";
 import type { Memory } from "./memory.js";
+import { ClPipe } from "./pipe.js";
 import { Device } from "./platform.js";
 import { type ClProgram, program } from "./program.js";
 import { findSharedVirtual } from "./shared-virtual.js";
@@ -52,6 +53,8 @@ export class ClKernel extends ClObject {
   #block: ArgumentBlock;
   /** How many waiting launches have the block too, so that it must be copied before it is changed. */
   #sharers = 0;
+  /** For each `local` parameter, the most bytes that it has been given. */
+  #largestLocal: number[];
 
   constructor(
     readonly program: ClProgram,
@@ -66,6 +69,7 @@ export class ClKernel extends ClObject {
     this.context = program.context;
     this.signature = executable.deviceKernel(name).signature;
     this.bound = this.signature.parameters.map(() => undefined);
+    this.#largestLocal = this.bound.map(() => 0);
     this.#block = new ArgumentBlock(this.signature);
     this.dependOn(program);
     program.kernelCount++;
@@ -92,6 +96,11 @@ export class ClKernel extends ClObject {
     return this.#block.localBytes - this.signature.localBytes + kernel.signature.localBytes;
   }
 
+  /** The most that `localBytesOn` can come to while the kernel's permits stand. */
+  mostLocalBytesOn({ kernel }: Placed): number {
+    return this.#largestLocal.reduce((total, bytes) => total + bytes, kernel.signature.localBytes);
+  }
+
   /** The arguments as they are now, which later changes leave alone. */
   snapshot(): ArgumentBlock {
     this.#sharers++;
@@ -102,17 +111,30 @@ export class ClKernel extends ClObject {
     if (block === this.#block) this.#sharers--;
   }
 
-  /** `write` must refuse before it changes anything. It gives the argument's memory object, if there is one. */
-  set(index: number, write: (block: ArgumentBlock, slot: Slot) => Memory | undefined): void {
+  /**
+   * `write` must refuse before it changes anything. It gives the argument's memory object, if there is one. The result
+   * says whether any value of that kin would be taken as well, and would leave the kernel's permits standing.
+   */
+  set(index: number, write: (block: ArgumentBlock, slot: Slot) => Memory | undefined): boolean {
     demand(index < this.bound.length, "INVALID_ARG_INDEX");
     if (this.#sharers > 0) this.#block = this.#block.clone();
     this.#sharers = 0;
-    this.bound[index] = write(this.#block, present(this.#block.slots[index])) ?? null;
+    const slot = present(this.#block.slots[index]);
+    const memory = write(this.#block, slot);
+    this.bound[index] = memory ?? null;
+    const grows = slot.parameter.kind === "local" && slot.extent.bytes > present(this.#largestLocal[index]);
+    if (grows) this.#largestLocal[index] = slot.extent.bytes;
+    if (grows || (memory && memory.context !== this.context)) {
+      this.withdrawPermits();
+      return false;
+    }
+    return !(memory instanceof ClPipe);
   }
 
   clone(): ClKernel {
     const copy = new ClKernel(this.program, this.signature.name);
     copy.bound = [...this.bound];
+    copy.#largestLocal = [...this.#largestLocal];
     copy.#block = this.#block.clone();
     return copy;
   }
@@ -153,9 +175,9 @@ export const KERNEL_ENTRIES: Entries = {
   clCloneKernel: creator([kernel], ([original]) => original.clone()),
   ...counted("Kernel", ClKernel),
 
-  clSetKernelArg: procedure([kernel, uint, word, hinted(-1, 1)], ([target, index, size, address], call) =>
-    target.set(index, (block, slot) => writeArgument(call, block, slot, size, address)),
-  ),
+  clSetKernelArg: procedure([kernel, uint, word, hinted("value", -1, 1)], ([target, index, size, address], call) => {
+    if (target.set(index, (block, slot) => writeArgument(call, block, slot, size, address))) call.permit();
+  }),
   clSetKernelArgSVMPointer: procedure([kernel, uint, word], ([target, index, address]) =>
     target.set(index, (block, slot) => {
       const memory = findSharedVirtual(address);

@@ -1,5 +1,6 @@
 /** Enqueues kernels. */
 import type { Range } from "../../runtime/geometry.js";
+import { InputError } from "../../support/errors.js";
 import { command, type Enqueued } from "../enqueue.js";
 import { type Entries, hinted, uint } from "../entry.js";
 import { session } from "../session.js";
@@ -15,6 +16,17 @@ const REFUSALS = {
   offset: "INVALID_GLOBAL_OFFSET",
 } as const;
 
+function failure({ signature }: ClKernel, index: number): Enqueued {
+  const argument = `"${signature.parameters[index]?.name}"`;
+  return {
+    run() {
+      throw new InputError(
+        `kernel ${signature.name} was enqueued after the memory of its argument ${argument} was released`,
+      );
+    },
+  };
+}
+
 function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enqueued {
   demand(target.context.devices.includes(device), "INVALID_CONTEXT");
   const placed = target.on(device);
@@ -22,7 +34,6 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
   const memories: Memory[] = [];
   for (const memory of target.bound) {
     demand(memory !== undefined, "INVALID_KERNEL_ARGS");
-    demand(!memory?.destroyed, "INVALID_MEM_OBJECT");
     if (memory) memories.push(memory);
   }
   const geometry = geometries.resolve(range);
@@ -32,14 +43,17 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
   }
   demand(target.localBytesOn(placed) <= description.localBytes, "OUT_OF_RESOURCES");
 
+  // The specification has no status for this, and the stub may have returned already.
+  const released = target.bound.findIndex((memory) => memory?.destroyed);
+  if (released >= 0) return failure(target, released);
+
   const launch = { geometry, arguments: target.snapshot(), reachableBytes: sharedVirtualBound() };
   const access = session.observer.launch ? target.bound.map((memory) => memory?.access) : [];
   const runKernel = () => kernel.runSync(launch);
   return {
     uses: [target, ...memories],
+    repeatable: target.mostLocalBytesOn(placed) <= description.localBytes,
     run() {
-      // No call is served until this returns.
-      target.returnSnapshot(launch.arguments);
       if (geometry.items === 0) return;
       const { observer } = session;
       // An observer looks at the host's memory, so under one a GPU's launch copies its buffers both ways.
@@ -48,6 +62,7 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
       if (observer.launch) {
         observer.launch({ ...launch, program, kernel, localWasGiven: !!range.local, access, sharedVirtual }, runKernel);
       } else runKernel();
+      target.returnSnapshot(launch.arguments);
     },
   };
 }
@@ -55,7 +70,7 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
 export const LAUNCH_ENTRIES: Entries = {
   clEnqueueNDRangeKernel: command(
     0x11f0,
-    [kernel, uint, hinted(-1, 8), hinted(-2, 8), hinted(-3, 8)],
+    [kernel, uint, hinted("sizes", -1, 8), hinted("sizes", -2, 8), hinted("sizes", -3, 8)],
     ([target, dimensions, offset, global, local], call, queue) => {
       demand(dimensions >= 1 && dimensions <= 3, "INVALID_WORK_DIMENSION");
       const read = (address: number) => (address ? call.readWords(address, dimensions) : undefined);

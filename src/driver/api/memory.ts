@@ -7,6 +7,7 @@ import { Resident } from "../../runtime/cuda/mirror.js";
 import { libc } from "../../support/libc.js";
 import { command, type Enqueued, transfer } from "../enqueue.js";
 import { counted, destructorSetter, type Entries, object, objects, properties, uint, word } from "../entry.js";
+import { kinOf } from "../handles.js";
 import type { Placement, Region } from "../link/channel.js";
 import type { Block } from "../link/heap.js";
 import { ClObject } from "../objects.js";
@@ -105,6 +106,10 @@ export class Memory extends ClObject {
     return parent?.settings.type === undefined ? undefined : parent;
   }
 
+  override get kin(): number {
+    return kinOf(this.context, `memory ${this.settings.type} ${this.access}`);
+  }
+
   /** What kernels are limited to. */
   get access(): "read_only" | "write_only" | undefined {
     return this.flags & readOnly ? "read_only" : this.flags & writeOnly ? "write_only" : undefined;
@@ -182,7 +187,7 @@ export function deviceCopy(uses: Memory[], to: Placement, from: Placement, regio
     for (let z = 0; z < slices; z++) for (let y = 0; y < rows; y++) libc.memmove(at(to, y, z), at(from, y, z), bytes);
   };
   const areas = { from: { ...from, region }, to: { ...to, region } };
-  return { uses, run: () => transfer({ kind: "copy", bytes: volume(region), ...areas }, copy) };
+  return { uses, repeatable: true, run: () => transfer({ kind: "copy", bytes: volume(region), ...areas }, copy) };
 }
 
 export function checkMapFlags(flags: number): void {

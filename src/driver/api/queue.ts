@@ -13,7 +13,7 @@ import {
   uint,
   word,
 } from "../entry.js";
-import { type ClEvent, COMPLETE, Command, wantCommands, whenAllComplete } from "../events.js";
+import { type ClEvent, COMPLETE, Command, whenAllComplete } from "../events.js";
 import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
 import { session } from "../session.js";
@@ -150,7 +150,8 @@ export const QUEUE_ENTRIES: Entries = {
     DEVICE_DEFAULT: [0x1095, (target) => handles(defaultQueues.get(target.context))],
     PROPERTIES_ARRAY: [0x1098, ({ propertyList }) => words(...propertyList)],
   }),
-  clFlush: procedure([queue], wantCommands),
+  // Commands start without it.
+  clFlush: procedure([queue], (_, call) => call.permit()),
   clFinish: procedure([queue], ([target], call) => {
     whenAllComplete(target.last, () => {
       session.observer.history?.awaited(target);

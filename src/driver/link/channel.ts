@@ -1,7 +1,11 @@
-/** One host thread that waits for an answer. Through it, glasscl reads the call's arguments and the host's memory. */
+/**
+ * One host thread that waits for an answer. Through it, glasscl reads the call's arguments and the host's memory.
+ * Posted calls are read through a channel that has no thread, and so have only the memory that was sent along.
+ */
 import { readUint64, writeUint64 } from "../../runtime/values.js";
+import { assert } from "../../support/errors.js";
 import type { Host } from "./host.js";
-import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, HINT_BYTES, SHARED } from "./layout.js";
+import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, REQUEST, SHARED } from "./layout.js";
 
 /** A value that is only handed back to the host, and may use all 64 bits, is a bigint. */
 export type Word = number | bigint;
@@ -18,7 +22,17 @@ export interface Placement {
 
 export type Region = [bytes: number, rows: number, slices: number];
 
+/** In the place of a channel's index. */
+export const POSTED = -1;
+
 export class Channel {
+  /** Where the call stands in the shared memory. */
+  request: number;
+  /** The count of posted bytes when this call was heard. Those calls come before it. */
+  follows = 0;
+  /** Whether its thread is inside a call, and so free to copy memory. */
+  inCall = false;
+  readonly #shared: DataView;
   readonly #view: DataView;
   readonly #bytes: Buffer;
   /** The address of the channel's own room for data. */
@@ -31,7 +45,9 @@ export class Channel {
     readonly index: number,
     readonly native: { answer(channel: number): void; await(channel: number): boolean },
   ) {
-    const offset = SHARED.channels + index * CHANNEL_BYTES;
+    const offset = SHARED.channels + Math.max(index, 0) * CHANNEL_BYTES;
+    this.request = offset + CHANNEL.request;
+    this.#shared = host.view;
     this.#view = new DataView(host.view.buffer, offset, CHANNEL_BYTES);
     this.#bytes = Buffer.from(host.view.buffer, offset, CHANNEL_BYTES);
     this.#data = host.address + offset + CHANNEL.data;
@@ -39,25 +55,53 @@ export class Channel {
 
   /** The index of the function in the dispatch table. */
   get entry(): number {
-    return this.#view.getUint32(CHANNEL.entry, true);
+    return this.#shared.getUint8(this.request + REQUEST.entry);
+  }
+
+  get posted(): boolean {
+    return this.index === POSTED;
+  }
+
+  /** Whether the call waits only because there was no room to post it. */
+  get overflowed(): boolean {
+    return this.#view.getUint8(CHANNEL.overflowed) !== 0;
+  }
+
+  /** Where the handle stands that a posted call has given out, or 0. */
+  get made(): number {
+    return this.#shared.getUint32(this.request + REQUEST.made, true);
+  }
+
+  /** When that was, in nanoseconds. */
+  get madeAt(): number {
+    return readUint64(this.#shared, this.request + REQUEST.time);
+  }
+
+  /**
+   * Promises that this call and all like it succeed, so that the stub need not wait for them. The parameters' roles
+   * say which are like it. `kin` is that of the object that they make, if they make one.
+   */
+  permit(kin = 1): void {
+    if (!this.posted) this.#view.setUint32(CHANNEL.permit, kin, true);
   }
 
   /** Exact below 2^53, which any valid size or address is. */
   word(index: number): number {
-    return readUint64(this.#view, CHANNEL.arguments + 8 * index);
+    return readUint64(this.#shared, this.request + REQUEST.words + 8 * index);
   }
 
   exactWord(index: number): bigint {
-    return this.#view.getBigUint64(CHANNEL.arguments + 8 * index, true);
+    return this.#shared.getBigUint64(this.request + REQUEST.words + 8 * index, true);
   }
 
   /** The upper half of a 32-bit argument's word is not defined. */
   halfWord(index: number): number {
-    return this.#view.getUint32(CHANNEL.arguments + 8 * index, true);
+    return this.#shared.getUint32(this.request + REQUEST.words + 8 * index, true);
   }
 
   /** Adds a function for the thread to call at the next `flush` or `finish`. */
   ask(callee: number, ...words: Word[]): void {
+    assert(!this.posted, "a posted call has no thread");
     let offset = CHANNEL.actions + ACTION_BYTES * this.#actions++;
     writeUint64(this.#view, offset, callee);
     for (const word of words) {
@@ -76,7 +120,7 @@ export class Channel {
   /** Has the thread do what was asked, and then return `result` from its call. */
   finish(result: number): void {
     writeUint64(this.#view, CHANNEL.result, result);
-    this.host.inCall.delete(this);
+    this.inCall = false;
     this.#answer(true);
   }
 
@@ -97,7 +141,7 @@ export class Channel {
   readInto(target: Uint8Array, offset: number, address: number, bytes: number): void {
     const hinted = this.#findHint(address, bytes);
     if (hinted !== undefined) {
-      for (let index = 0; index < bytes; index++) target[offset + index] = this.#view.getUint8(hinted + index);
+      for (let index = 0; index < bytes; index++) target[offset + index] = this.#shared.getUint8(hinted + index);
       return;
     }
     for (let done = 0; done < bytes; done += DATA_BYTES) {
@@ -112,7 +156,7 @@ export class Channel {
   readWords(address: number, count: number): number[] {
     const hinted = this.#findHint(address, 8 * count);
     const copy = hinted === undefined ? this.read(address, 8 * count) : undefined;
-    const view = copy ? new DataView(copy.buffer, copy.byteOffset) : this.#view;
+    const view = copy ? new DataView(copy.buffer, copy.byteOffset) : this.#shared;
     const words: number[] = [];
     for (let index = 0; index < count; index++) words.push(readUint64(view, (hinted ?? 0) + 8 * index));
     return words;
@@ -180,17 +224,20 @@ export class Channel {
   }
 
   #findHint(address: number, bytes: number): number | undefined {
-    for (let index = this.#view.getUint32(CHANNEL.hintCount, true); index-- > 0; ) {
-      const hint = CHANNEL.hints + 16 * index;
-      const covers = readUint64(this.#view, hint) === address && readUint64(this.#view, hint + 8) >= bytes;
-      if (covers) return CHANNEL.hinted + HINT_BYTES * index;
+    const view = this.#shared;
+    const end = this.request + view.getUint16(this.request + REQUEST.bytes, true);
+    let hint = this.request + REQUEST.words + 8 * view.getUint8(this.request + REQUEST.argumentCount);
+    while (hint < end) {
+      const size = view.getUint32(hint + 8, true);
+      if (readUint64(view, hint) === address && size >= bytes) return hint + 16;
+      hint += 16 + ((size + 7) & ~7);
     }
     return undefined;
   }
 
   #answer(finished: boolean): void {
-    this.#view.setUint32(CHANNEL.actionCount, this.#actions, true);
-    this.#view.setUint32(CHANNEL.finished, Number(finished), true);
+    this.#view.setUint8(CHANNEL.actionCount, this.#actions);
+    this.#view.setUint8(CHANNEL.finished, Number(finished));
     this.#actions = 0;
     this.#dataUsed = 0;
     this.native.answer(this.index);

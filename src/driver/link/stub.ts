@@ -27,10 +27,9 @@ function cString(text: string): string {
 /** Every argument of the API travels in an integer register or stack slot, so all can be declared as words. */
 function generateEntry(name: string, { parameters, returns }: Entry, index: number): string {
   const words = parameters.map((_, position) => `a${position}`);
-  const hints = parameters.flatMap(({ hint }, position) => {
-    if (!hint) return [];
-    return [`{a${position}, (Word)(uint32_t)a${position + hint.countAt} * ${hint.elementBytes}}`];
-  });
+  const described = parameters.map(
+    ({ role = "word", hint }) => `{${role.toUpperCase()}, ${hint?.countAt ?? 0}, ${hint?.elementBytes ?? 0}}`,
+  );
   const status = words.at(-1);
   const failure = {
     status: `return ${STATUS.OUT_OF_RESOURCES};`,
@@ -38,8 +37,9 @@ function generateEntry(name: string, { parameters, returns }: Entry, index: numb
     pointer: "return 0;",
   }[returns];
   return `static Word forward_${name}(${words.map((word) => `Word ${word}`).join(", ") || "void"}) {
+  static const Parameter parameters[] = {${described.join(", ")}};
   Word result;
-  if (forward(${index}, (Word[]){${words.join(", ")}}, ${words.length}, (Hint[]){${hints.join(", ")}}, ${hints.length}, &result)) return result;
+  if (forward(${index}, parameters, (Word[]){${words.join(", ")}}, ${words.length}, &result)) return result;
   ${failure}
 }`;
 }

@@ -71,6 +71,14 @@ function targetOf(pointer: ir.DebugType): DataType {
   return pointer.kind === "pointer" ? describe(pointer.base) : targetOf(present(pointer.base));
 }
 
+/** A scalar or a vector, as OpenCL C names it. */
+function spellType(type: ir.Type, isSigned: boolean): string {
+  const scalar = ir.scalarType(type);
+  const names = ir.isFloat(scalar) ? ["", "half", "float", "double"] : ["char", "short", "int", "long"];
+  const sign = isSigned || ir.isFloat(scalar) ? "" : "u";
+  return `${sign}${names[Math.log2(ir.bitsOf(scalar) / 8)]}${ir.isVector(type) ? ir.laneCount(type) : ""}`;
+}
+
 const POINTER_BYTES = 8;
 const LARGEST_ALIGNMENT = 128;
 
@@ -144,6 +152,8 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
     const values = list(name);
     return values ? [`${name}(${values})`] : [];
   });
+  const [hinted, isSigned] = ir.attachedValues(context, stub, "vec_type_hint") ?? [];
+  if (hinted && isSigned) attributes.push(`vec_type_hint(${spellType(ir.typeOf(hinted), !ir.isZero(isSigned))})`);
   return {
     name: ir.nameOf(stub),
     location,

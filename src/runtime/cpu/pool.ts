@@ -46,6 +46,15 @@ const JOB = {
 const LAUNCH_AT = 256;
 const ARGUMENTS_AT = LAUNCH_AT + roundUp(8 * LAUNCH_FIELD_COUNT, 128);
 
+/** Waking another thread costs more than it saves on less work than this, so the caller starts alone. */
+const SHORT_SECONDS = 5e-6;
+
+/**
+ * For a process that has other things to do during a launch that it waits for. `carry` may have another thread call
+ * the native function `run` with `job`, and says whether it has done so and the job is over.
+ */
+export const standIn: { carry?: (run: number, job: number, expectedSeconds: number) => boolean } = {};
+
 export interface JobResult extends JobTimes {
   status: Status;
   /** Where a launch that is not done stopped. An address that is not known is 0. */
@@ -58,6 +67,7 @@ function loadPool() {
   const library = koffi.load(buildPool());
   return {
     run: library.func("void glasscl_run(uintptr_t)"),
+    runAddress: Number(koffi.address(library.symbol("glasscl_run"))),
     stop: library.func("bool glasscl_stop(uintptr_t, uint64_t)"),
   };
 }
@@ -75,6 +85,7 @@ class Frame {
   readonly #bytes: Uint8Array;
   readonly #view: DataView;
   #units = 0;
+  threads = 1;
 
   constructor(readonly argumentBytes: number) {
     const buffer = new ArrayBuffer(ARGUMENTS_AT + argumentBytes + 128);
@@ -112,9 +123,10 @@ class Frame {
     writeUint64(view, JOB.entry, address);
     writeUint64(view, JOB.scratchBytes, scratch + itemArea);
     writeUint64(view, JOB.units, this.#units);
-    writeUint64(view, JOB.threads, Math.min(settings.threads, this.#units));
+    this.threads = Math.min(settings.threads, this.#units);
+    writeUint64(view, JOB.threads, this.threads);
     writeUint64(view, JOB.timeout, Math.min(Math.ceil((settings.timeout ?? 0) * 1e9), 2 ** 62));
-    writeUint64(view, JOB.expectShort, Number(settings.expectShort));
+    writeUint64(view, JOB.expectShort, Number(settings.expectedWork < SHORT_SECONDS));
     // Without a listener, Ctrl-C ends the process as it always does.
     writeUint64(view, JOB.interruptible, process.listenerCount("SIGINT"));
     writeUint64(view, JOB.countCpuTime, Number(settings.countCpuTime));
@@ -161,7 +173,10 @@ function takeFrame(code: Code, launch: Launch, settings: JobSettings): Frame {
 
 export function runJobSync(code: Code, launch: Launch, settings: JobSettings): JobResult {
   const frame = takeFrame(code, launch, settings);
-  if (launch.geometry.items > 0) startPool().run(frame.address);
+  if (launch.geometry.items > 0) {
+    const { run, runAddress } = startPool();
+    if (!standIn.carry?.(runAddress, frame.address, settings.expectedWork / frame.threads)) run(frame.address);
+  }
   spareFrames.push(frame);
   return frame.result();
 }

@@ -42,6 +42,7 @@ const FUNCTIONS = {
   clEnqueueMapBuffer: "nnnnnnnppp",
   clEnqueueUnmapMemObject: "nnnnpp",
   clFinish: "n",
+  clReleaseEvent: "n",
   clGetProgramBuildInfo: "nnnnpp",
   clReleaseMemObject: "n",
   clReleaseSampler: "n",
