@@ -14,6 +14,7 @@
 #include <ucontext.h>
 
 enum { MAX_THREADS = 1024, STACK_BYTES = 64 << 20, GUARD_BYTES = 64 << 20, SIGNAL_STACK_BYTES = 64 << 10 };
+enum { KEPT_SCRATCH_BYTES = 128 << 20 };
 #define SIGNAL_STOP (SIGRTMIN + 7)
 
 /* src/runtime/cpu/pool.ts has the same two lists. */
@@ -22,6 +23,7 @@ typedef struct {
   void (*entry)(const void *launch, const void *arguments, void *scratch, uint64_t begin, uint64_t end);
   const void *launch, *arguments;
   uint64_t scratch_bytes, units, threads, timeout, expect_short, interruptible, count_cpu_time, bracketed;
+  void *worker;
   _Atomic uint64_t status, threads_used, work_time;
   uint64_t elapsed, fault_address, fault_pc, fault_caller;
 } Job;
@@ -33,6 +35,8 @@ typedef struct Runner {
   Job *_Atomic job;
   _Atomic bool in_kernel, interrupted;
   bool opened;
+  volatile bool watching;
+  timer_t watch;
   char *stack, *scratch;
   uint64_t scratch_bytes;
   jmp_buf escape;
@@ -74,7 +78,33 @@ static char *map_after_guard(uint64_t guard_bytes, uint64_t bytes) {
   return NULL;
 }
 
-static void retire_runner(void *runner) { ((Runner *)runner)->thread = 0; }
+static bool start_timer(Runner *runner, timer_t *timer, uint64_t reason, uint64_t delay) {
+  struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL_STOP, .sigev_value = {reason}};
+  event._sigev_un._tid = runner->thread;
+  if (timer_create(CLOCK_MONOTONIC, &event, timer)) return false;
+  return !timer_settime(*timer, 0, &(struct itimerspec){.it_value = {delay / SECOND, delay % SECOND}}, NULL);
+}
+
+/*
+ * Node waits for a worker's launch before it ends the worker, and runs none of its JavaScript that could stop it. So
+ * while a worker has a launch, a timer asks Node whether the worker may go on, which only reads two flags.
+ */
+__attribute__((weak)) bool worker_may_go_on(void *worker) __asm__("_ZNK15node_napi_env__16can_call_into_jsEv");
+
+static void watch_worker(Runner *runner) {
+  runner->watching = true;
+  if (!start_timer(runner, &runner->watch, ABORTED, 50 * MILLISECOND)) runner->watching = false;
+}
+
+static void stop_watching(Runner *runner) {
+  if (runner->watching) timer_delete(runner->watch);
+  runner->watching = false;
+}
+
+static void retire_runner(void *runner) {
+  stop_watching(runner);
+  ((Runner *)runner)->thread = 0;
+}
 
 static Runner *this_runner(void) {
   Runner *runner = pthread_getspecific(runner_key);
@@ -95,7 +125,8 @@ static Runner *this_runner(void) {
 }
 
 static bool reserve_scratch(Runner *runner, uint64_t bytes) {
-  if (runner->scratch && bytes <= runner->scratch_bytes) return true;
+  bool is_wasteful = runner->scratch_bytes > 2 * bytes + KEPT_SCRATCH_BYTES;
+  if (runner->scratch && bytes <= runner->scratch_bytes && !is_wasteful) return true;
   if (runner->scratch) munmap(runner->scratch - 4096, runner->scratch_bytes + 2 * 4096);
   runner->scratch_bytes = (bytes | 0xfffff) + 1;
   return (runner->scratch = map_after_guard(4096, runner->scratch_bytes));
@@ -145,8 +176,11 @@ static void on_fault(int number, siginfo_t *info, void *opaque) {
 static void on_stop(int number, siginfo_t *info, void *opaque) {
   Runner *runner = pthread_getspecific(runner_key);
   Job *job = runner ? runner->job : NULL;
+  int alarm = info->si_code == SI_TIMER ? info->si_value.sival_int : DONE;
+  if (runner && alarm == ABORTED) stop_watching(runner);
   if (!job) return;
-  if (info->si_code == SI_TIMER) glasscl_stop(job, TIMED_OUT);
+  if (alarm == ABORTED && job->worker && worker_may_go_on(job->worker)) watch_worker(runner);
+  else if (alarm == TIMED_OUT || (alarm == ABORTED && job->worker)) glasscl_stop(job, alarm);
   if (atomic_exchange(&runner->interrupted, false) && job->interruptible) glasscl_stop(job, INTERRUPTED);
   if (job->status == DONE || !runner->in_kernel) return;
   if (!job->fault_pc && job->status >= TIMED_OUT) job->fault_pc = PROGRAM_COUNTER((ucontext_t *)opaque);
@@ -296,12 +330,8 @@ void glasscl_run(Job *job) {
   if (job->interruptible) handle(SIGINT, on_interrupt);
   runner->job = job;
   timer_t timer;
-  if (job->timeout) {
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL_STOP};
-    event._sigev_un._tid = runner->thread;
-    if (timer_create(CLOCK_MONOTONIC, &event, &timer)) job->status = NO_MEMORY, job->timeout = 0;
-    else timer_settime(timer, 0, &(struct itimerspec){.it_value = {job->timeout / SECOND, job->timeout % SECOND}}, NULL);
-  }
+  if (job->timeout && !start_timer(runner, &timer, TIMED_OUT, job->timeout)) job->status = NO_MEMORY, job->timeout = 0;
+  if (job->worker && worker_may_go_on && !runner->watching) watch_worker(runner);
   run_guarded(runner, start, lead);
   if (pool.job == job) dismiss_workers();
   runner->job = NULL;

@@ -74,7 +74,7 @@ const REFUSALS = [
   ["unpack", { body: { ...body, tga: 1 } }, /"body" has no field "tga"/],
   ["unpack", { body: { ...body, either: { whole: 1, real: 1 } } }, /"body.either" must be an object with one of/],
   ["unpack", { spare: new Int32Array(1) }, /"spare" must be the size of its local memory/],
-  ["unpack", { spare: { length: 2 ** 30 } }, /bytes of local memory, and the limit/],
+  ["unpack", { spare: { length: 2 ** 30 } }, /4 GiB of local memory, and the limit is 64 MiB/],
 ];
 
 for (const [name, change, message, range = { global: [4] }] of REFUSALS) {

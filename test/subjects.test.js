@@ -59,7 +59,7 @@ const BAD_BUFFERS = [
   ["int", `{"lenght": 2}`, /launch\.json:2:16: args\.x\.lenght is not a known key; the keys are .*length, /],
   ["int", `{"length": 1.5}`, /args\.x\.length must be a whole number/],
   ["int", "{}", /launch\.json:2:10: int\* x: a buffer needs a length/],
-  ["int", `{"length": 1e12}`, /past the limit of 4 GiB/],
+  ["int", `{"length": 1e12}`, /4,000,000,000,000 bytes in one buffer, and the limit is 4 GiB/],
   ["int", `{"length": 1, "length": 2}`, /2:29: "length" is given twice/],
   ["int", `{"length": 1 "fill": 2}`, /2:28: not valid JSON: comma expected/],
   ["int", `${"[".repeat(1e5)}`, /nested more than 64 deep/],

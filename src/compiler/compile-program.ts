@@ -4,12 +4,14 @@
  * In portable IR each kernel is an external function under its own name, and all else is internal and not yet inlined.
  * The only undefined functions are LLVM's intrinsics and the `__glasscl_` primitives of builtins/common.h.
  */
+
 import * as ir from "../llvm/index.js";
 import type { ProgramArtifact, ProgramRequest, ProgramTables } from "../opencl/artifact.js";
 import { hasBuildOption } from "../opencl/build-options.js";
 import { checkGpuKernels } from "../passes/nvptx/check-kernels.js";
 import { respellForNvptx } from "../passes/nvptx/respell.js";
 import type { Pass } from "../passes/pass.js";
+import { checkVariables } from "../passes/prelink/check-limits.js";
 import { checkProgram } from "../passes/prelink/check-program.js";
 import { dropTargetAttributes, findKernels, internalise } from "../passes/prelink/find-kernels.js";
 import type { TargetHooks } from "../passes/prelink/hooks.js";
@@ -72,6 +74,7 @@ export const programPasses = (plugins: readonly Plugin[]): Pass<ProgramState>[] 
   ...plugins.flatMap(({ afterLink = [] }) => afterLink),
   { name: "internalise-builtins", run: internalise },
   { name: "drop-dead-code", llvm: "globaldce" },
+  { name: "check-variables", run: checkVariables },
   { name: "pack-variables", run: packVariables },
   { name: "check-program", run: checkProgram },
   { name: "survey-kernels", run: surveyKernels },

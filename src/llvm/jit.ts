@@ -1,7 +1,10 @@
 /** Loads relocatable objects into this process with ORC, and unloads them. */
+
 import koffi from "koffi";
 import { InternalError, present } from "../support/errors.js";
 import { findHost } from "../support/host.js";
+import { atWorkerExit } from "../support/node-addon.js";
+import { findToolchain } from "../support/toolchain.js";
 import { api } from "./api.js";
 import { initialiseBackEnd } from "./back-ends.js";
 import { bind, type Handle, Out, readBytes, takeMessage } from "./bind.js";
@@ -83,6 +86,7 @@ class Jit {
     const out = new Out();
     check(orc.OrcCreateLLJIT(out.bytes, undefined));
     this.#handle = out.handle();
+    atWorkerExit(() => findToolchain().libLLVM, "LLVMOrcDisposeLLJIT", this.#handle);
     this.#session = orc.OrcLLJITGetExecutionSession(this.#handle);
     orc.OrcObjectTransformLayerSetTransform(orc.OrcLLJITGetObjTransformLayer(this.#handle), this.#onObject, 0);
     orc.OrcExecutionSessionSetErrorReporter(this.#session, this.#onLinkError, 0);

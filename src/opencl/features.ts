@@ -45,11 +45,6 @@ export const FEATURES = [
   "__opencl_c_work_group_collective_functions",
 ];
 
-export const LIMITS = { groupItems: 8192, localBytes: 64 * 2 ** 20 };
-
-/** The most that one launch may enqueue. */
-export const DEVICE_QUEUE_BYTES = 64 * 2 ** 20;
-
 /** The size does not follow the CPU's vectors, so results do not either. `intel_reqd_sub_group_size` picks another. */
 export const DEFAULT_SUB_GROUP_SIZE = 16;
 export const SUB_GROUP_SIZES = [4, 8, 16, 32, 64];

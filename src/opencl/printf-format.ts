@@ -1,4 +1,5 @@
 /** Parses the format of a call to printf. Text is in Latin-1, one character a byte, so any encoding passes through. */
+import { LIMITS } from "../support/limits.js";
 
 export interface Conversion {
   /** As it was written: `%-8.3v4hlf`. */
@@ -23,8 +24,6 @@ export const PRINTF_HEADER_WORDS = 2;
 
 const CONVERSION = /^%([-+ #0]*\d*(?:\.\d*)?)(?:v(2|3|4|8|16))?(hh|hl|h|ll|l|z)?([diouxXfFeEgGaAcsp])$/;
 const BITS = { hh: 8, h: 16, hl: 32, l: 64, ll: 64, z: 64 } as const;
-/** A wider field or a longer precision is a mistake, and would take memory without end. */
-const LARGEST_FIELD = 65536;
 
 /** Gives the reason if the format is invalid. */
 export function parsePrintfFormat(text: string): PrintfFormat | { problem: string } {
@@ -39,8 +38,8 @@ export function parsePrintfFormat(text: string): PrintfFormat | { problem: strin
     if (!letter || (!isNumber && (lanes || length)) || (length === "hl" && !lanes)) {
       return { problem: `${JSON.stringify(written)} is not a conversion of OpenCL C's printf` };
     }
-    if (style.match(/\d+/g)?.some((digits) => Number(digits) > LARGEST_FIELD)) {
-      return { problem: `${JSON.stringify(written)} has a width or a precision above ${LARGEST_FIELD}` };
+    if (style.match(/\d+/g)?.some((digits) => Number(digits) > LIMITS.printfField)) {
+      return { problem: `${JSON.stringify(written)} has a width or a precision above ${LIMITS.printfField}` };
     }
     const takes = letter === "s" ? "string" : letter === "p" ? "pointer" : /[fega]/i.test(letter) ? "float" : "integer";
     const bits = length ? BITS[length as keyof typeof BITS] : 32;

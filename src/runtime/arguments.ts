@@ -1,4 +1,5 @@
 /** Checks arguments that are given by name against a kernel's signature, and puts them in their binary form. */
+
 import { isAnyArrayBuffer, isDataView, isTypedArray } from "node:util/types";
 import type { ImageShape, Sampler } from "../opencl/image.js";
 import {
@@ -9,7 +10,7 @@ import {
   type ScalarName,
 } from "../opencl/signature.js";
 import { InputError } from "../support/errors.js";
-import { LIMITS } from "./geometry.js";
+import { excess, LIMITS } from "../support/limits.js";
 import { describeImage, type Image, samplerBits } from "./images.js";
 import type { ArgumentBlock, Slot } from "./launch.js";
 import { addressOf } from "./memory.js";
@@ -73,6 +74,15 @@ function arraysFor(element: DataType): string[] | undefined {
   return "scalar" in element ? ARRAYS[element.scalar] : undefined;
 }
 
+/** Only the attempt to view a buffer tells, in Node 20, whether it is empty or gone. */
+function bytesOf(view: () => Uint8Array, path: string | undefined): Uint8Array {
+  try {
+    return view();
+  } catch {
+    throw new ValueError("has been detached or transferred, and has no memory", path);
+  }
+}
+
 function bindBuffer(
   block: ArgumentBlock,
   slot: Slot,
@@ -83,10 +93,13 @@ function bindBuffer(
   let array: NodeJS.TypedArray;
   if (value === null) array = new Uint8Array();
   else if (isTypedArray(value) && (!arrays || arrays.includes(value[Symbol.toStringTag]))) array = value;
-  else if (isDataView(value)) array = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  else if (isAnyArrayBuffer(value)) array = new Uint8Array(value);
+  else if (isDataView(value))
+    array = bytesOf(() => new Uint8Array(value.buffer, value.byteOffset, value.byteLength), path);
+  else if (isAnyArrayBuffer(value)) array = bytesOf(() => new Uint8Array(value), path);
   else throw mismatch(`a ${arrays?.[0] ?? "typed array"}`, value, path);
+  if (array.length === 0) bytesOf(() => new Uint8Array(array.buffer), path);
   block.setBuffer(slot, array.length > 0 ? addressOf(array) : 0, array.byteLength);
+  if (block.keepsArrays) slot.array = array;
 }
 
 function bindImage(block: ArgumentBlock, slot: Slot, shape: ImageShape, value: unknown): void {
@@ -103,7 +116,7 @@ function bindPipe(block: ArgumentBlock, slot: Slot, packet: DataType, value: unk
   if (!(value instanceof Pipe) || value.packetBytes !== packet.size) {
     throw mismatch(`a Pipe whose packets have ${packet.size} bytes`, value);
   }
-  block.setBuffer(slot, addressOf(value.memory), value.memory.byteLength);
+  bindBuffer(block, slot, undefined, value.memory);
 }
 
 function bindValue(block: ArgumentBlock, offset: number, type: DataType, value: unknown): void {
@@ -157,7 +170,6 @@ export function bindArguments(block: ArgumentBlock, given: Arguments): void {
     }
   }
   if (block.localBytes > LIMITS.localBytes) {
-    const problem = `it needs ${block.localBytes} bytes of local memory, and the limit is ${LIMITS.localBytes}`;
-    throw badLaunch(signature, problem);
+    throw badLaunch(signature, `it needs ${excess("localBytes", block.localBytes, "of local memory")}`);
   }
 }

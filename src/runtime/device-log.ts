@@ -1,10 +1,13 @@
 /** Memory to which a launch appends records, laid out as `Log` in builtins/log.h. */
-import { addressOf, allocate } from "./memory.js";
+import { addressOf, allocate, release } from "./memory.js";
 import { readUint64, writeUint64 } from "./values.js";
 
 export const LOG_FIELDS = { capacity: 0, used: 8, refused: 16, counter: 24, records: 32 };
 
 export const NO_RECORDS = Buffer.alloc(0);
+
+/** A log that has held more than this gives its pages back. */
+const KEPT_BYTES = 2 ** 24;
 
 /** Logs that no launch is using. Their pages cost nothing until they are written. */
 const spare: DeviceLog[] = [];
@@ -39,7 +42,13 @@ export class DeviceLog implements Disposable {
 
   /** Empties it, but for its counter. */
   clear(): void {
-    this.records.fill(0);
+    const { records } = this;
+    if (records.length > KEPT_BYTES) {
+      const counter = readUint64(this.#header, LOG_FIELDS.counter);
+      release(this.#header.buffer);
+      writeUint64(this.#header, LOG_FIELDS.capacity, this.capacity);
+      writeUint64(this.#header, LOG_FIELDS.counter, counter);
+    } else records.fill(0);
     writeUint64(this.#header, LOG_FIELDS.used, 0);
     writeUint64(this.#header, LOG_FIELDS.refused, 0);
   }

@@ -2,10 +2,10 @@
  * Orders the commands that kernels enqueue, as builtins/enqueue.cl writes them. A command starts when its parent has
  * ended and its events are complete, and is itself complete when all its descendants are.
  */
-import { present } from "../support/errors.js";
+import { KernelError, present } from "../support/errors.js";
 import { NO_RECORDS } from "./device-log.js";
 import type { Range } from "./geometry.js";
-import { viewOf } from "./memory.js";
+import { tryToWrite } from "./memory.js";
 
 const KINDS = [undefined, "launch", "marker", "set status", "capture times"] as const;
 /** The index of each 64-bit word of `Command`. */
@@ -72,6 +72,16 @@ export class DeviceQueue {
   /** Commands that may start. A set keeps the order in which they came. */
   readonly #ready = new Set<Command>();
 
+  #open = 0;
+
+  /** `name` is the host's kernel's. */
+  constructor(readonly name: string) {}
+
+  /** How many commands and events it keeps in memory. */
+  get held(): number {
+    return this.#open + this.#events.size;
+  }
+
   /** The next launch that may start. If there is none and `root` is open, some user event was never set. */
   next(): (Command & { child: Child }) | undefined {
     for (const command of this.#ready) {
@@ -94,6 +104,7 @@ export class DeviceQueue {
       start += bytes;
     }
     for (let done: Command | undefined = command; done && --done.open === 0; done = done.parent) {
+      this.#open--;
       done.event?.times.set([done.ended - done.started, process.hrtime.bigint() - done.started]);
       if (done.event) this.#complete(done.event, done.status);
     }
@@ -115,12 +126,13 @@ export class DeviceQueue {
     }
     if (kind === "capture times") {
       event?.captures.push(argument);
-      if (event?.status !== undefined) writeTimes(event);
+      if (event?.status !== undefined) this.#writeTimes(event);
       return;
     }
 
     const command = newCommand({ parent, event });
     parent.open++;
+    this.#open++;
     const [waitCount, localCount] = [word(WORDS.waits), word(WORDS.locals)];
     if (kind === "launch") {
       const sizes = (first: number) => words(first, record.readUInt32LE(8 * WORDS.dimensions));
@@ -149,15 +161,15 @@ export class DeviceQueue {
 
   #complete(event: Event, status: number): void {
     event.status ??= status;
-    writeTimes(event);
+    this.#writeTimes(event);
     for (const command of event.waiting.splice(0)) {
       command.status ||= status;
       if (--command.waits === 0) this.#ready.add(command);
     }
   }
-}
 
-function writeTimes({ captures, times }: Event): void {
-  for (const address of captures.splice(0))
-    new Uint8Array(viewOf(address, times.byteLength)).set(new Uint8Array(times.buffer));
+  #writeTimes({ captures, times }: Event): void {
+    if (captures.splice(0).every((address) => tryToWrite(address, times))) return;
+    throw new KernelError(`kernel ${this.name} gave capture_event_profiling_info invalid memory`);
+  }
 }

@@ -1,8 +1,8 @@
 /** The sizes of a launch: checked, filled out to three dimensions, and given a local size if they have none. */
-import type { KernelSignature, Size3 } from "../opencl/signature.js";
-import { show } from "./values.js";
 
-export { LIMITS } from "../opencl/features.js";
+import type { KernelSignature, Size3 } from "../opencl/signature.js";
+import { LIMITS } from "../support/limits.js";
+import { show } from "./values.js";
 
 /** One to three sizes for each. */
 export interface Range {
@@ -95,7 +95,7 @@ function resolveGeometry(range: Range, kernel: KernelSignature, rules: GroupRule
   const global = fillOut(range.global, 1);
   const offset = fillOut(range.offset ?? [], 0);
   const items = product(global);
-  if (!Number.isSafeInteger(items)) {
+  if (items > LIMITS.launchItems) {
     return { part: "global", problem: `global ${show(range.global)} has more than 2^53 work-items` };
   }
   if (!global.every((size, dimension) => Number.isSafeInteger(size + (offset[dimension] ?? 0)))) {

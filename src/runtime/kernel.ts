@@ -1,6 +1,5 @@
 /** A kernel as the library shows it: launches are given as plain values, and checked before anything runs. */
-import { isAnyArrayBuffer } from "node:util/types";
-import { markAsUntransferable } from "node:worker_threads";
+
 import type { KernelRequest, Tier } from "../opencl/artifact.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import { KernelError } from "../support/errors.js";
@@ -8,14 +7,12 @@ import { OPTIONS } from "../support/options.js";
 import { type Arguments, badLaunch, bindArguments } from "./arguments.js";
 import type { DeviceKernel, RunOptions, RunReport } from "./device-kernel.js";
 import { GeometryResolver, type GroupRules, type Range } from "./geometry.js";
+import { HeldMemory } from "./held-memory.js";
 import { ArgumentBlock, type Launch } from "./launch.js";
 import { show } from "./values.js";
 
 /** Settles when the last asynchronous launch has. Launches run in the order of their calls. */
 let lastLaunch: Promise<unknown> = Promise.resolve();
-
-/** The memory of the launches that are queued or running, which must not be collected under them. */
-const heldMemory = new Set<unknown[]>();
 
 export class Kernel {
   readonly signature: KernelSignature;
@@ -43,16 +40,24 @@ export class Kernel {
 
   /** Runs off this thread, after the launches that were started before. Leave its arrays alone until it settles. */
   async run(range: Range, args: Arguments = {}, options: RunOptions = {}): Promise<RunReport> {
-    const launch = this.#check(range, args, new ArgumentBlock(this.signature), options);
-    const memory = Object.values(args).map((value) => (ArrayBuffer.isView(value) ? value.buffer : value));
-    for (const buffer of memory) if (isAnyArrayBuffer(buffer)) markAsUntransferable(buffer);
+    const launch = this.#check(range, args, new ArgumentBlock(this.signature, true), options);
+    using memory = new HeldMemory(launch.arguments);
+    const checkMemory = () => {
+      const { lost } = memory;
+      if (lost)
+        throw badLaunch(this.signature, `the argument "${lost}" was detached or shrunk before the launch ended`);
+    };
 
     const until = (waited: Promise<unknown>) => this.#unlessAborted(waited, options.signal);
     const earlier = lastLaunch;
-    const report = until(earlier).then(() => this.#device.run(launch, options, until));
-    lastLaunch = Promise.allSettled([earlier, report]).then(() => heldMemory.delete(memory));
-    heldMemory.add(memory);
-    return report;
+    const report = until(earlier)
+      .then(() => {
+        checkMemory();
+        return this.#device.run(launch, options, until);
+      })
+      .finally(checkMemory);
+    lastLaunch = Promise.allSettled([earlier, report]).then(() => {});
+    return await report;
   }
 
   /** What the compiler would be asked for if this launch ran with `tier` forced. Nothing is compiled or run. */

@@ -21,10 +21,13 @@ export class ArgumentBlock {
   /** Laid out as the signature says. The device fills in the `local` pointers. */
   readonly bytes: Uint8Array;
   readonly view: DataView;
-  /** One for each parameter. */
-  readonly slots: { parameter: Parameter; extent: Extent }[];
+  /** One for each parameter. `array` is there only in a block that `keepsArrays`. */
+  readonly slots: { parameter: Parameter; extent: Extent; array?: ArrayBufferView }[];
 
-  constructor(readonly signature: KernelSignature) {
+  constructor(
+    readonly signature: KernelSignature,
+    readonly keepsArrays = false,
+  ) {
     // Node's pool is several times quicker than an ArrayBuffer for each launch.
     this.bytes = Buffer.allocUnsafe(signature.argumentBytes).fill(0);
     this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length);

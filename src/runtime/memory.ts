@@ -1,8 +1,11 @@
 /** Memory that glasscl allocates for buffers. It lies between guard pages, so a kernel that runs off its end faults. */
+
 import { markAsUntransferable } from "node:worker_threads";
 import koffi from "koffi";
 import { InputError } from "../support/errors.js";
 import { checked, libc, SYSTEM } from "../support/libc.js";
+import { excess } from "../support/limits.js";
+import { nodeAddon } from "../support/node-addon.js";
 
 export const PAGE_BYTES = 4096;
 export const HUGE_PAGE_BYTES = 2 ** 21;
@@ -22,6 +25,12 @@ export function viewOf(address: number, bytes: number): ArrayBuffer {
   return bytes === 0 ? new ArrayBuffer(0) : koffi.view(BigInt(address), bytes);
 }
 
+/** Copies to an address that a kernel made up. The system does it, so a bad one is no crash. */
+export function tryToWrite(address: number, from: ArrayBufferView): boolean {
+  const vector = (start: number) => BigInt64Array.of(BigInt(start), BigInt(from.byteLength));
+  return libc.writeProcess(process.pid, vector(addressOf(from)), 1, vector(address), 1, 0) === from.byteLength;
+}
+
 interface Mapping {
   start: number;
   length: number;
@@ -39,6 +48,7 @@ function unmap({ start, length }: Mapping): void {
 }
 
 const mappings = new WeakMap<ArrayBufferLike, Mapping & { ballast: ArrayBuffer }>();
+/** For a machine that cannot build the addon. */
 const collector = new FinalizationRegistry(unmap);
 
 /** Zeroed memory that starts at a multiple of `alignment` and ends within `alignment` of a guard page. */
@@ -48,6 +58,9 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     throw new InputError(`an alignment must be a power of two up to ${PAGE_BYTES}, not ${alignment}`);
   }
   if (bytes === 0) return new ArrayBuffer(0);
+  const problem = excess("bufferBytes", bytes, "in one buffer");
+  if (problem) throw new InputError(`there would be ${problem}`);
+  const addon = nodeAddon();
   const huge = bytes >= HUGE_PAGE_BYTES;
   const page = huge ? HUGE_PAGE_BYTES : PAGE_BYTES;
   const usable = roundUp(bytes, PAGE_BYTES);
@@ -60,11 +73,12 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     const flags = SYSTEM.MAP_PRIVATE_ANONYMOUS | SYSTEM.MAP_FIXED;
     checked(libc.mmap(first, usable, SYSTEM.PROT_READ_WRITE, flags, -1, 0), action);
     if (huge) libc.madvise(first, usable, SYSTEM.MADV_HUGEPAGE);
-    const buffer = viewOf(first + usable - roundUp(bytes, alignment), bytes);
+    const address = first + usable - roundUp(bytes, alignment);
+    const buffer = addon?.ownMapping(address, bytes, start, length) ?? viewOf(address, bytes);
     // In another thread it would outlive the mapping.
     markAsUntransferable(buffer);
     mappings.set(buffer, { ...mapping, ballast: viewOf(start, BALLAST_BYTES) });
-    collector.register(buffer, mapping);
+    if (!addon) collector.register(buffer, mapping);
     return buffer;
   } catch (error) {
     unmap(mapping);

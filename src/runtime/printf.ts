@@ -2,9 +2,11 @@
  * Turns the records that printf leaves into text. It comes work-item by work-item, each in the order of its calls,
  * so the output is the same at every tier and on any number of threads.
  */
+
 import koffi from "koffi";
 import { type Conversion, PRINTF_HEADER_WORDS, type PrintfFormat } from "../opencl/printf-format.js";
 import { present } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 
 let snprintf: ((...values: unknown[]) => number) | undefined;
 /** Room for the widest field, the longest precision and the digits of the largest double. */
@@ -62,17 +64,36 @@ function formatRecord(format: PrintfFormat, records: Buffer, start: number): str
 /** Output is handed on in pieces of about this many bytes, since a few records can make a great deal of it. */
 const PIECE_BYTES = 2 ** 20;
 
-export function printRecords(formats: PrintfFormat[], records: Buffer, print: (output: Buffer) => void): void {
-  const calls: { start: number; item: number }[] = [];
+/** Where each call's record starts, in the order of the work-items. There may be tens of millions. */
+function orderCalls(records: Buffer): Uint32Array {
+  const starts = new Uint32Array(records.length / (8 * PRINTF_HEADER_WORDS));
+  const itemAt = (start: number) => records.readUIntLE(start + 8, 6);
+  let [count, lastItem, isSorted] = [0, 0, true];
   for (let start = 0; start < records.length; start += records.readUInt32LE(start) || 8) {
-    if (records.readUInt32LE(start)) calls.push({ start, item: records.readUIntLE(start + 8, 6) });
+    if (!records.readUInt32LE(start)) continue;
+    starts[count++] = start;
+    isSorted &&= itemAt(start) >= lastItem;
+    lastItem = itemAt(start);
   }
-  let text = "";
-  for (const { start } of calls.sort((first, second) => first.item - second.item)) {
-    text += formatRecord(present(formats[records.readUInt32LE(start + 4)], "a format"), records, start);
+  const calls = starts.subarray(0, count);
+  return isSorted ? calls : calls.sort((first, second) => itemAt(first) - itemAt(second) || first - second);
+}
+
+/** Gives the number of calls that are left out because the text has reached its limit. */
+export function printRecords(formats: PrintfFormat[], records: Buffer, print: (output: Buffer) => void): number {
+  if (records.length === 0) return 0;
+  const calls = orderCalls(records);
+  let [text, printed, left] = ["", 0, calls.length];
+  for (const start of calls) {
+    const more = formatRecord(present(formats[records.readUInt32LE(start + 4)], "a format"), records, start);
+    printed += more.length;
+    if (printed > LIMITS.printedBytes) break;
+    text += more;
+    left--;
     if (text.length < PIECE_BYTES) continue;
     print(Buffer.from(text, "latin1"));
     text = "";
   }
   if (text) print(Buffer.from(text, "latin1"));
+  return left;
 }

@@ -1,4 +1,5 @@
 /** A compiled program, and the ways to get one: from source or from a binary, waiting or not. */
+
 import { resolve } from "node:path";
 import { startProgramBuild } from "../compiler/service/build.js";
 import {
@@ -14,13 +15,14 @@ import { hasBuildOption, translateBuildOptions } from "../opencl/build-options.j
 import { GPU_LIMITS, WARP_LANES } from "../opencl/ptx.js";
 import type { KernelSignature } from "../opencl/signature.js";
 import { InputError, present } from "../support/errors.js";
+import { LIMITS } from "../support/limits.js";
 import { type DeviceName, GPUS, type Options, type ResolvedOptions, resolveOptions } from "../support/options.js";
 import { CPU } from "./cpu/cpu-device.js";
 import { startPool } from "./cpu/pool.js";
 import { CudaDevice } from "./cuda/cuda-device.js";
 import type { Device } from "./device.js";
 import { DeviceKernel } from "./device-kernel.js";
-import { type GroupRules, LIMITS } from "./geometry.js";
+import type { GroupRules } from "./geometry.js";
 import { Kernel } from "./kernel.js";
 import { initialiseVariables, ServedKernel, type Server } from "./served-kernel.js";
 import { show } from "./values.js";

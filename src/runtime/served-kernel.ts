@@ -1,8 +1,9 @@
 /** A kernel that needs more from the runtime than its arguments: printf, program-scope variables or a device queue. */
+
 import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../opencl/artifact.js";
-import { DEVICE_QUEUE_BYTES } from "../opencl/features.js";
 import type { KernelSignature, Service } from "../opencl/signature.js";
 import { KernelError, present } from "../support/errors.js";
+import { excess, formatBytes, LIMITS } from "../support/limits.js";
 import { flagOf, type ResolvedOptions } from "../support/options.js";
 import type { Device } from "./device.js";
 import { DeviceKernel, type RunOptions, type RunReport } from "./device-kernel.js";
@@ -106,14 +107,16 @@ export class ServedKernel extends DeviceKernel {
   /** Yields the launch and then all its descendants. The report is the first one's, with the time of them all. */
   *#steps(launch: Launch, timeout: number | undefined): Generator<Step, RunReport, RunReport> {
     const { name, services = {} } = this.signature;
-    using log = services.queue === undefined ? undefined : DeviceLog.take(DEVICE_QUEUE_BYTES);
+    using log = services.queue === undefined ? undefined : DeviceLog.take(LIMITS.deviceQueueBytes);
     const report = yield* this.#serve({ kernel: this, launch, timeout }, log);
     if (!log) return report;
 
-    const queue = new DeviceQueue();
+    const queue = new DeviceQueue(name);
     const end = (command: Command) => {
       const { records } = log;
       queue.end(command, records);
+      const problem = excess("deviceCommands", queue.held, "commands and events in hand");
+      if (problem) throw new KernelError(`kernel ${name} and its children have ${problem}`);
       if (records.length > 0) log.clear();
     };
     end(queue.root);
@@ -154,7 +157,11 @@ export class ServedKernel extends DeviceKernel {
     try {
       return yield step;
     } finally {
-      if (printed) printRecords(server.artifact.printf, printed.records, (output) => server.print(output));
+      const cut = printed && printRecords(server.artifact.printf, printed.records, (output) => server.print(output));
+      if (cut) {
+        const most = formatBytes(LIMITS.printedBytes);
+        process.emitWarning(`${cut} calls to printf in ${name} gave no output, since one launch may print ${most}`);
+      }
       if (printed?.refused) {
         const remedy = `raise the option printfBuffer (${flagOf("printfBuffer")}) above ${options.printfBuffer}`;
         process.emitWarning(

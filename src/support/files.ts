@@ -1,10 +1,12 @@
 /** Reads and writes the user's files. A failure is the user's input at fault, and names the file. */
+
 import {
   closeSync,
   lstatSync,
   mkdirSync,
   openSync,
   readFileSync,
+  readSync,
   renameSync,
   rmSync,
   statSync,
@@ -13,11 +15,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { InputError } from "./errors.js";
-
-/** The largest source, launch file or .sim file. */
-export const TEXT_LIMIT = 64 * 2 ** 20;
-/** The largest file of data: the most that Node reads at once. */
-export const DATA_LIMIT = 2 ** 31 - 1;
+import { LIMITS } from "./limits.js";
 
 export function attempt<T>(what: string, action: () => T): T {
   try {
@@ -28,13 +26,28 @@ export function attempt<T>(what: string, action: () => T): T {
   }
 }
 
-export function readBytes(path: string, limit = DATA_LIMIT): Buffer {
+/** A pipe tells no size, and may never end. */
+function readPipe(path: string, limit: number): Buffer {
+  const [descriptor, room] = [openSync(path, "r"), Buffer.allocUnsafe(limit + 1)];
+  try {
+    for (let size = 0; ; ) {
+      const read = readSync(descriptor, room, size, Math.min(room.length - size, 2 ** 30), null);
+      if (read === 0) return room.subarray(0, size);
+      size += read;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function readBytes(path: string, limit: number = LIMITS.dataBytes): Buffer {
   return attempt(`read ${path}`, () => {
     const stats = statSync(path);
     if (stats.isDirectory()) throw new Error("it is a folder");
     if (stats.isCharacterDevice()) throw new Error("it is a device");
-    if (stats.size > limit) throw new Error(`it is larger than ${Math.round(limit / 2 ** 20)} MiB`);
-    return readFileSync(path);
+    const piped = stats.isFIFO() ? readPipe(path, limit) : undefined;
+    if ((piped?.length ?? stats.size) > limit) throw new Error(`it is larger than ${Math.round(limit / 2 ** 20)} MiB`);
+    return piped ?? readFileSync(path);
   });
 }
 
@@ -44,7 +57,7 @@ export function decodeText(bytes: Uint8Array, path: string): string {
 }
 
 export function readText(path: string): string {
-  return decodeText(readBytes(path, TEXT_LIMIT), path);
+  return decodeText(readBytes(path, LIMITS.textBytes), path);
 }
 
 /** Makes the folder if need be. A failure leaves an existing file as it was. */

@@ -26,6 +26,14 @@ export const libc = {
     from: number,
     bytes: number,
   ) => void,
+  writeProcess: library.func("intptr_t process_vm_writev(int, void *, long, void *, long, long)") as (
+    process: number,
+    from: BigInt64Array,
+    fromCount: number,
+    to: BigInt64Array,
+    toCount: number,
+    flags: number,
+  ) => number,
   sysconf: library.func("long sysconf(int)") as (name: number) => number,
   madvise: library.func("int madvise(uintptr_t, size_t, int)") as (
     address: number,
@@ -58,6 +66,8 @@ export const libc = {
   ) => number,
   exitAtOnce: library.func("void _exit(int)") as (status: number) => void,
   setpgid: library.func("int setpgid(int, int)") as (process: number, group: number) => number,
+  fcntl: library.func("int fcntl(int, int, long)") as (descriptor: number, command: number, value: number) => number,
+  getrlimit: library.func("int getrlimit(int, void *)") as (resource: number, limits: BigUint64Array) => number,
   setrlimit: library.func("int setrlimit(int, void *)") as (resource: number, limits: BigUint64Array) => number,
   prctl: library.func("int prctl(int, unsigned long)") as (option: number, value: number) => number,
 };
@@ -81,12 +91,20 @@ export const SYSTEM = {
   MFD_CLOEXEC: 1,
   AF_UNIX: 1,
   SOCK_STREAM_CLOEXEC: 0x80001,
+  MSG_DONTWAIT: 0x40,
   MSG_NOSIGNAL: 0x4000,
   POLLIN: 1,
   P_PID: 1,
   WEXITED_NOWAIT: 0x1000004,
   CLD_EXITED: 1,
   PR_SET_PDEATHSIG: 1,
+  F_SETFL: 4,
+  F_SETOWN: 8,
+  F_SETSIG: 10,
+  O_ASYNC: 0x2000,
+  RLIMIT_CPU: 0,
+  RLIMIT_DATA: 2,
+  RLIMIT_STACK: 3,
   RLIMIT_CORE: 4,
 } as const;
 
@@ -96,6 +114,15 @@ export function checked(result: number, action: string): number {
   const code = koffi.errno();
   const name = Object.entries(koffi.os.errno).find(([, value]) => value === code)?.[0];
   throw new InputError(`cannot ${action}: ${name ?? code}`);
+}
+
+/** Limits this process and those that it starts, within what its own user allows. The limit can be raised again. */
+export function setSoftLimit(resource: number, most: number): void {
+  const limits = new BigUint64Array(2);
+  libc.getrlimit(resource, limits);
+  const [, hard = 0n] = limits;
+  limits[0] = most < hard ? BigInt(most) : hard;
+  libc.setrlimit(resource, limits);
 }
 
 /** A file that lives in memory, has no name and ends with its last descriptor. */

@@ -3,9 +3,11 @@
  * variable `GLASSCL_CACHE_DIR` and a line of docs/options.md. A value that is given beats the environment's, which
  * beats the default.
  */
+
 import { availableParallelism } from "node:os";
 import { InputError } from "./errors.js";
 import { userFolder } from "./folders.js";
+import { LIMITS } from "./limits.js";
 import {
   choice,
   integer,
@@ -76,6 +78,18 @@ export const OPTIONS = {
     type: positiveNumber("SECONDS"),
     help: "stop a launch that runs longer than this",
     otherwise: "no limit",
+  },
+  compilerTimeout: {
+    type: positiveNumber("SECONDS"),
+    help: "give up a compilation that takes more of the processor's time than this",
+    otherwise: "300",
+    fallback: () => 300,
+  },
+  compilerMemory: {
+    type: size,
+    help: "give up a compilation that takes more memory than this",
+    otherwise: "4G",
+    fallback: () => 2 ** 32,
   },
   cpu: {
     type: text("NAME"),
@@ -170,7 +184,7 @@ export const OPTIONS = {
     fallback: () => 1,
   },
   deviceGroupSize: {
-    type: integer(1, 8192),
+    type: integer(1, LIMITS.groupItems),
     help: "the most work-items that a host program may put in a group",
     otherwise: "4096",
     fallback: () => 4096,

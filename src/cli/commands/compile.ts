@@ -70,7 +70,17 @@ async function compileFile(path: string, flags: Flags): Promise<void> {
 }
 
 export function define(command: Command): void {
-  addOptionFlags(addJsonFlag(command), ["options", "tier", "cpu", "gpu", "verify", "cacheDir", "cacheSize"])
+  addOptionFlags(addJsonFlag(command), [
+    "options",
+    "tier",
+    "cpu",
+    "gpu",
+    "verify",
+    "cacheDir",
+    "cacheSize",
+    "compilerTimeout",
+    "compilerMemory",
+  ])
     .description("Compile OpenCL C to a program binary or PTX, or one kernel to LLVM IR, assembly or an object.")
     .argument("<file>", "an OpenCL C source, or a program binary")
     .option("-o, --output <FILE>", "where to write; - is standard output, the default for text")

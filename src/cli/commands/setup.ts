@@ -1,8 +1,10 @@
 /** `glasscl setup`: finds or installs the toolchain. */
+
 import type { Command } from "commander";
 import { openBuiltinLibrary } from "../../compiler/frontend/builtin-library.js";
 import { buildPool } from "../../runtime/cpu/pool.js";
 import { installToolchain } from "../../support/install-toolchain.js";
+import { buildAddon } from "../../support/node-addon.js";
 import { formatTable } from "../../support/terminal.js";
 import { findToolchain, surveyToolchain } from "../../support/toolchain.js";
 import { addJsonFlag, type JsonFlag, printResult } from "../flags.js";
@@ -22,6 +24,7 @@ export function define(command: Command): void {
       findToolchain();
       if (flags.check) return;
       buildPool();
+      buildAddon();
       openBuiltinLibrary();
     });
 }

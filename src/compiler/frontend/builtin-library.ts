@@ -9,7 +9,7 @@ import { demangle } from "../../opencl/mangling.js";
 import { dropTargetAttributes } from "../../passes/prelink/find-kernels.js";
 import type { FindUnit } from "../../passes/prelink/link-builtins.js";
 import { assert, InternalError } from "../../support/errors.js";
-import { buildOnce, PACKAGE_ROOT } from "../../support/folders.js";
+import { buildOnce, isIntact, PACKAGE_ROOT } from "../../support/folders.js";
 import { findToolchain } from "../../support/toolchain.js";
 import { LANGUAGE_FLAGS, nameSource, runClang } from "./clang.js";
 
@@ -98,9 +98,14 @@ export function openBuiltinLibrary(): FindUnit {
     writeFileSync(output, JSON.stringify(buildIndex(sources, recipe))),
   );
   const units = Object.entries(JSON.parse(readFileSync(path, "utf8")) as Index);
+  const checked = new Set<string>();
   opened = (symbol) => {
     const unit = units.find(([, symbols]) => symbols.includes(` ${symbol} `));
-    return unit && join(dirname(path), unit[0]);
+    const file = unit && join(dirname(path), unit[0]);
+    if (!file || checked.has(file)) return file;
+    if (!isIntact(file)) buildIndex(sources, recipe);
+    checked.add(file);
+    return file;
   };
   return opened;
 }

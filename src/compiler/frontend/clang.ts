@@ -2,15 +2,19 @@
  * Runs clang on OpenCL C. It targets NVPTX whatever our own target is, because that keeps address spaces, passes
  * vectors as they are and lays structs out as 64-bit hosts do. Calling `-cc1` saves the driver's time.
  */
+
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { translateBuildOptions } from "../../opencl/build-options.js";
 import { EXTENSIONS, FEATURES } from "../../opencl/features.js";
-import { CompileError, InternalError } from "../../support/errors.js";
+import { readHeader } from "../../opencl/source-text.js";
+import { CompileError, InputError, InternalError } from "../../support/errors.js";
+import { excess, formatBytes, LIMITS } from "../../support/limits.js";
 import { findToolchain } from "../../support/toolchain.js";
+import { OUT_OF_TIME, patienceSeconds } from "../service/caps.js";
 
 /** The flags that programs and the built-in library share, and so what makes them link. */
 export const LANGUAGE_FLAGS = [
@@ -25,7 +29,7 @@ export const LANGUAGE_FLAGS = [
 ];
 
 const PROGRAM_FLAGS = [
-  ...["-cl-std=CL1.2", "-ffp-contract=on", "-ferror-limit", "20"],
+  ...["-cl-std=CL1.2", "-ffp-contract=on", "-ferror-limit", "20", "-fbracket-depth", `${LIMITS.bracketDepth}`],
   "-faddress-space-map-mangling=no",
   // -O2 runs no pass here. It keeps the bodies of `inline` functions, and marks the lifetimes of variables.
   ...["-O2", "-disable-llvm-passes", "-disable-llvm-verifier"],
@@ -47,13 +51,23 @@ export function runClang(flags: string[], source: string): { bitcode?: Buffer; l
     // Clang looks for the headers of standard input in its working folder first, which must not shadow any.
     cwd: "/",
     maxBuffer: Number.POSITIVE_INFINITY,
+    // It may wait without using the processor, as for a header that is a pipe.
+    timeout: 1000 * patienceSeconds(),
+    killSignal: "SIGKILL",
   });
+  if (result.error && "code" in result.error && result.error.code === "ETIMEDOUT") throw new InternalError(OUT_OF_TIME);
   if (result.status === null && result.signal === null) {
     throw new InternalError(`cannot run ${clang}: ${result.error?.message}`);
   }
   const log = result.stderr.toString();
   if (result.status === 0) return { bitcode: result.stdout, log };
   if (result.status === 1) return { log };
+  // A trace is cut off at 256 frames.
+  if (result.signal === "SIGSEGV" && /^#?255 /m.test(log)) {
+    const place = /^\d+\.\s+(.+?:\d+:\d+)/m.exec(log)?.[1];
+    const problem = `the code is nested too deeply for clang's stack of ${formatBytes(LIMITS.parserStackBytes)}`;
+    return { log: `${place ? `${place}: ` : ""}error: ${problem}` };
+  }
   const diagnostics = log.replace(INCLUDED_FILE, "").trimEnd();
   throw new InternalError(`clang crashed (${result.signal ?? `status ${result.status}`})\n${diagnostics}`);
 }
@@ -93,9 +107,14 @@ function runOnProgram({ source, file, directory, options, headers: given = {} }:
   );
 
   const headers: Record<string, string> = {};
+  let bytes = 0;
   for (const [, escaped = ""] of log.matchAll(INCLUDED_FILE)) {
     const path = resolve("/", escaped.replace(/\\(.)/g, "$1"));
-    headers[path] ??= given[path] ?? readFileSync(path, "utf8");
+    if (path in headers) continue;
+    headers[path] = given[path] ?? readHeader(path);
+    bytes += Buffer.byteLength(headers[path]);
+    const problem = excess("textBytes", bytes, "of headers");
+    if (problem) throw new CompileError(`${file} includes ${problem}`);
   }
   return { bitcode, headers, log: log.replace(INCLUDED_FILE, "") };
 }
@@ -123,7 +142,7 @@ export function findHeaders(request: ProgramRequest): Record<string, string> {
     return Object.assign({}, ...units.map((unit) => runOnProgram(unit, ["-fdeclare-opencl-builtins"]).headers));
   } catch (error) {
     // Its options are bad, or it crashes clang.
-    if (error instanceof CompileError || error instanceof InternalError) return {};
+    if (error instanceof InputError || error instanceof InternalError) return {};
     throw error;
   }
 }

@@ -1,7 +1,8 @@
-import { ADDRESS_SPACES, DEFAULT_SUB_GROUP_SIZE, LIMITS } from "../../opencl/features.js";
+import { ADDRESS_SPACES, DEFAULT_SUB_GROUP_SIZE } from "../../opencl/features.js";
 import { PIPE_LAYOUT } from "../../opencl/pipe-layout.js";
 import type { TargetHooks } from "../../passes/prelink/hooks.js";
 import { callFunction } from "../../passes/prelink/lower-calls.js";
+import { LIMITS } from "../../support/limits.js";
 
 export const CPU_HOOKS: TargetHooks = {
   // x86 emits a fence only for the unnamed scope, so that must serve wherever other threads are concerned.

@@ -1,16 +1,21 @@
 /** The compiler as the runtime sees it: a request is answered from the disk cache, or else by a child process. */
+
 import { hostCpu } from "../../llvm/machine.js";
 import type { KernelArtifact, KernelRequest, ProgramArtifact, ProgramRequest } from "../../opencl/artifact.js";
+import { CompileError } from "../../support/errors.js";
 import { contentKey } from "../../support/folders.js";
+import { excess } from "../../support/limits.js";
+import type { Options } from "../../support/options.js";
 import type { Plugin } from "../plugins.js";
 import { buildIdentity } from "./build-identity.js";
+import type { Caps } from "./caps.js";
 import { type CacheOptions, readCache, writeCache } from "./disk-cache.js";
-import { findAbsentHeaders, headersAreCurrent, readsTheClock } from "./header-search.js";
+import { headersAreCurrent, type Places, readsTheClock, surveyPlaces, unitsOf } from "./header-search.js";
 import { type Pending, type Priority, ready, submit } from "./scheduler.js";
 
 interface ProgramEntry {
   artifact: ProgramArtifact;
-  absent: string[];
+  places: Places;
 }
 
 function keyOf(...parts: unknown[]): string {
@@ -18,13 +23,23 @@ function keyOf(...parts: unknown[]): string {
   return contentKey([buildIdentity(), text]);
 }
 
-export function startProgramBuild(request: ProgramRequest, cache: CacheOptions): Pending<ProgramArtifact> {
+export type BuildOptions = CacheOptions & Caps;
+
+const capsOf = ({ compilerMemory, compilerTimeout }: Caps): Caps => ({ compilerMemory, compilerTimeout });
+
+export function startProgramBuild(request: ProgramRequest, options: BuildOptions): Pending<ProgramArtifact> {
+  for (const { source, file } of unitsOf(request)) {
+    const problem = excess("textBytes", Buffer.byteLength(source), "of source");
+    if (problem) throw new CompileError(`${file} has ${problem}`);
+  }
   const key = keyOf("program", request);
-  const entry = readCache<ProgramEntry>(cache, key);
-  if (entry && headersAreCurrent(request, entry.artifact.headers, entry.absent)) return ready(entry.artifact);
-  return submit({ task: "program", request }, "foreground", (artifact) => {
-    if (readsTheClock(request, artifact.headers)) return;
-    writeCache(cache, key, { artifact, absent: findAbsentHeaders(request, artifact.headers) } satisfies ProgramEntry);
+  const entry = readCache<ProgramEntry>(options, key);
+  if (entry && headersAreCurrent(request, entry.artifact.headers, entry.places)) return ready(entry.artifact);
+  const started = Date.now();
+  return submit({ task: "program", request, caps: capsOf(options) }, "foreground", (artifact) => {
+    if (options.cacheSize === 0 || readsTheClock(request, artifact.headers)) return;
+    const places = surveyPlaces(request, artifact.headers, started);
+    if (places) writeCache(options, key, { artifact, places } satisfies ProgramEntry);
   });
 }
 
@@ -41,13 +56,13 @@ export function kernelKey(kept: "code" | "choice", { bitcode, ...rest }: KernelR
 
 export function startKernelBuild(
   request: KernelRequest,
-  cache: CacheOptions,
+  options: BuildOptions,
   priority: Priority,
 ): Pending<KernelArtifact> {
   const key = kernelKey("code", request);
-  const artifact = readCache<KernelArtifact>(cache, key);
+  const artifact = readCache<KernelArtifact>(options, key);
   if (artifact) return ready(artifact);
-  return submit({ task: "kernel", request }, priority, (made) => writeCache(cache, key, made));
+  return submit({ task: "kernel", request, caps: capsOf(options) }, priority, (made) => writeCache(options, key, made));
 }
 
 interface TaskModule {
@@ -58,9 +73,10 @@ interface TaskModule {
 export function startTask<Module extends TaskModule>(
   module: URL,
   input: Parameters<Module["task"]>[0],
-  plugins?: string[],
+  options: Caps & Pick<Options, "plugin">,
 ): Pending<ReturnType<Module["task"]>> {
-  const pending = submit({ task: "tool", request: { module: module.href, input, plugins } }, "foreground", () => {});
+  const request = { module: module.href, input, plugins: options.plugin };
+  const pending = submit({ task: "tool", request, caps: capsOf(options) }, "foreground", () => {});
   return pending as Pending<ReturnType<Module["task"]>>;
 }
 
@@ -68,6 +84,6 @@ export function runTask<Module extends TaskModule>(...inputs: Parameters<typeof 
   return startTask<Module>(...inputs).promise();
 }
 
-export function buildKernel(request: KernelRequest, cache: CacheOptions): Promise<KernelArtifact> {
-  return startKernelBuild(request, cache, "foreground").promise();
+export function buildKernel(request: KernelRequest, options: BuildOptions): Promise<KernelArtifact> {
+  return startKernelBuild(request, options, "foreground").promise();
 }

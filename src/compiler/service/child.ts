@@ -1,11 +1,22 @@
 /** The main module of the compiler's process: it answers one question after another until its parent goes. */
+import "../../support/foreign-stack.js";
 import { constants } from "node:os";
 import { GlassclError } from "../../support/errors.js";
-import { libc, SYSTEM } from "../../support/libc.js";
+import { isReadable, libc, SYSTEM, setSoftLimit } from "../../support/libc.js";
+import { LIMITS } from "../../support/limits.js";
 import { compileKernel } from "../compile-kernel.js";
 import { compileProgram } from "../compile-program.js";
 import { loadPlugins, type Plugin } from "../plugins.js";
-import { CHILD_CHANNEL, type Question, receiveMessage, sendMessage, type TaskName, type Tasks } from "./protocol.js";
+import { applyCaps } from "./caps.js";
+import {
+  CHILD_BELL,
+  CHILD_CHANNEL,
+  type Question,
+  receiveMessage,
+  sendMessage,
+  type TaskName,
+  type Tasks,
+} from "./protocol.js";
 
 const TASKS: {
   [Name in TaskName]: (request: Tasks[Name]["request"], settings: { plugins: Plugin[] }) => Tasks[Name]["result"];
@@ -15,7 +26,8 @@ const TASKS: {
   tool: async ({ module, input }, settings) => (await import(module)).task(input, settings),
 };
 
-async function answer<Name extends TaskName>({ task, request }: Question<Name>) {
+async function answer<Name extends TaskName>({ task, request, caps }: Question<Name>) {
+  applyCaps(caps);
   try {
     return { result: await TASKS[task](request, { plugins: await loadPlugins(request.plugins) }) };
   } catch (error) {
@@ -26,13 +38,20 @@ async function answer<Name extends TaskName>({ task, request }: Question<Name>) 
 
 // In a group of its own, the compiler misses the terminal's Ctrl-C, which its parent may choose to survive.
 libc.setpgid(0, 0);
-libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
+// Nothing is ever written to its standard input. When the parent's end closes, the system kills it and its clang.
+libc.fcntl(0, SYSTEM.F_SETOWN, -process.pid);
+libc.fcntl(0, SYSTEM.F_SETSIG, constants.signals.SIGKILL);
+libc.fcntl(0, SYSTEM.F_SETFL, SYSTEM.O_ASYNC);
+if (isReadable(0, 0)) process.exit();
+setSoftLimit(SYSTEM.RLIMIT_CORE, 0);
+setSoftLimit(SYSTEM.RLIMIT_STACK, LIMITS.parserStackBytes);
 
 async function serve(): Promise<void> {
   for (;;) {
     const question = receiveMessage<Question>(CHILD_CHANNEL);
     if (!question) break;
     sendMessage(CHILD_CHANNEL, { ...(await answer(question)), residentBytes: process.memoryUsage.rss() });
+    libc.send(CHILD_BELL, new Uint8Array(1), 1, SYSTEM.MSG_NOSIGNAL | SYSTEM.MSG_DONTWAIT);
   }
 }
 

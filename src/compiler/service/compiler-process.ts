@@ -1,12 +1,14 @@
 /** One child process that compiles, as its parent sees it. It never keeps the parent alive unless someone awaits it. */
 import { type ChildProcess, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
-import koffi from "koffi";
 import { CompileError, InputError, InternalError, PluginError, present } from "../../support/errors.js";
 import { checked, createMemoryFile, isReadable, libc, SYSTEM } from "../../support/libc.js";
+import { atWorkerExit, buildAddon } from "../../support/node-addon.js";
 import {
   type Answer,
+  CHILD_BELL,
   type Channel,
   type Question,
   readFrom,
@@ -23,12 +25,20 @@ const RETIREMENT_BYTES = 768 * 2 ** 20;
 
 const ERRORS = [CompileError, InputError, PluginError];
 
+function openSockets(): [number, number] {
+  const ends = new Int32Array(2);
+  checked(libc.socketpair(SYSTEM.AF_UNIX, SYSTEM.SOCK_STREAM_CLOEXEC, 0, ends), "start the compiler");
+  return [present(ends[0]), present(ends[1])];
+}
+
 export class CompilerProcess {
   readonly #child: ChildProcess;
   readonly #channel: Channel;
-  readonly #watcher: ReturnType<typeof koffi.node.poll>;
+  /** Wakes the event loop. Watching the channel with koffi would abort the process if it fired as a worker ended. */
+  readonly #bell: Socket | undefined;
   /** Holds what the process prints, which belongs in the error if it crashes. */
   readonly #output = createMemoryFile();
+  readonly #descriptors: { descriptor: number; disown(): void }[];
   #outputRead = 0;
   #ended = false;
 
@@ -40,9 +50,7 @@ export class CompilerProcess {
     onReadable: () => void,
     readonly loadsModules: boolean,
   ) {
-    const ends = new Int32Array(2);
-    checked(libc.socketpair(SYSTEM.AF_UNIX, SYSTEM.SOCK_STREAM_CLOEXEC, 0, ends), "start the compiler");
-    const [socket, childSocket] = [present(ends[0]), present(ends[1])];
+    const [[socket, childSocket], [lifeline, childLifeline]] = [openSockets(), openSockets()];
     this.#channel = { socket, mailbox: createMemoryFile() };
     // The parent's own flags and extra certificates would only slow the child down, or open a second debugger.
     const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
@@ -50,17 +58,21 @@ export class CompilerProcess {
       process.execPath,
       [fileURLToPath(new URL(loadsModules ? "child.js" : "start.cjs", import.meta.url))],
       {
-        stdio: ["ignore", this.#output, this.#output, childSocket, this.#channel.mailbox],
+        stdio: [childLifeline, this.#output, this.#output, childSocket, this.#channel.mailbox, "pipe"],
         env,
       },
     );
     // A failure to start shows as a closed socket.
-    this.#child.on("error", () => {}).unref();
-    libc.close(childSocket);
-    this.#watcher = koffi.node.poll(socket, { readable: true }, onReadable);
-    this.#watcher.unref();
-    // A worker thread's descriptors would outlive it.
-    process.once("exit", this.end);
+    this.#child.on("error", onReadable).on("exit", onReadable).unref();
+    for (const descriptor of [childSocket, childLifeline]) libc.close(descriptor);
+    this.#bell = this.#child.stdio?.at(CHILD_BELL) as Socket | undefined;
+    this.#bell?.on("data", onReadable).on("error", onReadable).unref();
+    this.#descriptors = [socket, lifeline, this.#channel.mailbox, this.#output].map((descriptor) => ({
+      descriptor,
+      disown: atWorkerExit(() => null, "close", descriptor),
+    }));
+    const { pid } = this.#child;
+    if (pid) this.#child.once("exit", atWorkerExit(buildAddon, "glasscl_end_child", pid));
   }
 
   get ended(): boolean {
@@ -68,8 +80,8 @@ export class CompilerProcess {
   }
 
   keepParentAlive(keep: boolean): void {
-    if (keep) this.#watcher.ref();
-    else this.#watcher.unref();
+    if (keep) this.#child.ref();
+    else this.#child.unref();
   }
 
   ask(question: Question): void {
@@ -97,13 +109,16 @@ export class CompilerProcess {
     return { error: new Class(answer.error.message) };
   }
 
-  readonly end = (): void => {
-    process.off("exit", this.end);
+  end(): void {
     this.#ended = true;
-    this.#watcher.close();
+    this.#bell?.destroy();
+    this.#child.unref();
     this.#child.kill("SIGKILL");
-    for (const descriptor of [this.#channel.socket, this.#channel.mailbox, this.#output]) libc.close(descriptor);
-  };
+    for (const { descriptor, disown } of this.#descriptors) {
+      disown();
+      libc.close(descriptor);
+    }
+  }
 
   /** A synchronous caller cannot wait for Node's `exit` event, so this reads the status and leaves it for Node. */
   #causeOfDeath(): string {

@@ -36,7 +36,7 @@ function attempt<T>(action: () => T): T | undefined {
 
 export function readCache<Entry>({ cacheDir, cacheSize }: CacheOptions, key: string): Entry | undefined {
   if (cacheSize === 0) return undefined;
-  const descriptor = attempt(() => fs.openSync(pathOf(cacheDir, key), "r"));
+  const descriptor = attempt(() => fs.openSync(pathOf(cacheDir, key), fs.constants.O_NONBLOCK));
   if (descriptor === undefined) return undefined;
   const payload = attempt(() => {
     const { uid, mode, mtimeMs } = fs.fstatSync(descriptor);

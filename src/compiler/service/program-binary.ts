@@ -54,7 +54,10 @@ export function decodeProgramBinary(binary: Uint8Array): ProgramBinary {
     const version = new RegExp(`^${NAME}(\\d+)\n`).exec(Buffer.from(binary.subarray(0, 32)).toString())?.[1];
     if (version === undefined) throw new InputError("this is not a glasscl program binary");
     if (Number(version) === VERSION) throw new InputError("the program binary is damaged");
-    throw new InputError(`the program binary has format ${version}, and this glasscl reads format ${VERSION}`);
+    const remedy = "update glasscl, or compile the source again";
+    throw new InputError(
+      `the program binary has format ${version}, and this glasscl reads format ${VERSION}; ${remedy}`,
+    );
   }
   const { request, code }: Contents = JSON.parse(payload.toString());
   const canCompile = surveyToolchain().missing.length === 0;

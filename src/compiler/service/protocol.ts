@@ -2,10 +2,12 @@
  * What the compiler's process and its parent share. A message stands in a file in memory, and one byte on a socket
  * says that it is there. So neither side ever blocks on a large message, and the socket's end tells of a death.
  */
+
 import { fstatSync, ftruncateSync, readSync, writeSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
 import type { KernelArtifact, KernelRequest, ProgramArtifact, ProgramRequest } from "../../opencl/artifact.js";
 import { libc, SYSTEM } from "../../support/libc.js";
+import type { Caps } from "./caps.js";
 
 export interface Tasks {
   program: { request: ProgramRequest; result: ProgramArtifact };
@@ -19,6 +21,7 @@ export type TaskName = keyof Tasks;
 export interface Question<Name extends TaskName = TaskName> {
   task: Name;
   request: Tasks[Name]["request"];
+  caps: Caps;
 }
 
 export type Answer = { residentBytes: number } & (
@@ -33,6 +36,9 @@ export interface Channel {
 
 /** The channel as the child sees it. */
 export const CHILD_CHANNEL: Channel = { socket: 3, mailbox: 4 };
+
+/** A byte on this socket only wakes the parent's event loop, which may not read it for a long time. */
+export const CHILD_BELL = 5;
 
 /** Sending to a dead process is no error: the next receive finds the socket closed. */
 export function sendMessage({ socket, mailbox }: Channel, message: Question | Answer): void {

@@ -2,7 +2,9 @@
  * Hands compilations to child processes. There are two lanes, each with its own queue and process, so that work in
  * the background never holds up a caller. A job advances when it is polled or awaited, and from the event loop.
  */
+
 import { InternalError, present } from "../../support/errors.js";
+import { explainCap } from "./caps.js";
 import { CompilerProcess, type Outcome } from "./compiler-process.js";
 import type { Question, TaskName, Tasks } from "./protocol.js";
 import { saveReproducer } from "./reproducer.js";
@@ -78,6 +80,11 @@ export function startCompiler({ loadsModules = false } = {}): void {
   if (idle.length === 0 && !LANES.foreground.process) idle.push(new CompilerProcess(advanceAll, loadsModules));
 }
 
+function explainFailure(error: InternalError, { request, caps }: Question): Error {
+  const capped = explainCap(error.message, caps);
+  return capped ?? ("module" in request ? error : new InternalError(`${error.message}\n${saveReproducer(request)}`));
+}
+
 /** `onResult` sees a successful result once, before any caller does. */
 export function submit<Name extends TaskName>(
   question: Question<Name>,
@@ -85,14 +92,11 @@ export function submit<Name extends TaskName>(
   onResult: (result: Tasks[Name]["result"]) => void,
 ): Pending<Tasks[Name]["result"]> {
   const lane = LANES[priority];
-  const { request }: Question = question;
   let outcome: Outcome<Tasks[Name]["result"]> | undefined;
   const record = (arrived: Outcome) => {
     outcome = arrived;
     if ("result" in arrived) onResult(arrived.result);
-    else if (arrived.error instanceof InternalError && !("module" in request)) {
-      arrived.error = new InternalError(`${arrived.error.message}\n${saveReproducer(request)}`);
-    }
+    else if (arrived.error instanceof InternalError) arrived.error = explainFailure(arrived.error, question);
   };
   const job: Job = { question, listeners: [record], awaited: false };
   lane.jobs.push(job);

@@ -1,6 +1,8 @@
 /** A device's answers to `clGetDeviceInfo`, and its clock. */
-import { DEVICE_QUEUE_BYTES, FEATURES, LANGUAGE_VERSIONS, SUB_GROUP_SIZES } from "../../opencl/features.js";
+
+import { FEATURES, LANGUAGE_VERSIONS, SUB_GROUP_SIZES } from "../../opencl/features.js";
 import { WARP_LANES } from "../../opencl/ptx.js";
+import { LIMITS } from "../../support/limits.js";
 import { DEVICE_TYPES, type DeviceDescription } from "../device-description.js";
 import { type Entries, object, procedure, word } from "../entry.js";
 import { readClock } from "../events.js";
@@ -115,8 +117,8 @@ const EXECUTION: Table = {
   EXECUTION_CAPABILITIES: [0x1029, words(1)],
   QUEUE_ON_HOST_PROPERTIES: [0x102a, words(3)],
   QUEUE_ON_DEVICE_PROPERTIES: [0x104e, words(3)],
-  QUEUE_ON_DEVICE_PREFERRED_SIZE: [0x104f, DEVICE_QUEUE_BYTES],
-  QUEUE_ON_DEVICE_MAX_SIZE: [0x1050, DEVICE_QUEUE_BYTES],
+  QUEUE_ON_DEVICE_PREFERRED_SIZE: [0x104f, LIMITS.deviceQueueBytes],
+  QUEUE_ON_DEVICE_MAX_SIZE: [0x1050, LIMITS.deviceQueueBytes],
   MAX_ON_DEVICE_QUEUES: [0x1051, 16],
   MAX_ON_DEVICE_EVENTS: [0x1052, 1024],
   DEVICE_ENQUEUE_CAPABILITIES: [0x1070, words(3)],

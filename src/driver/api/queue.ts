@@ -1,5 +1,5 @@
 /** Command queues: the order that they put on commands, and waiting for them. */
-import { DEVICE_QUEUE_BYTES } from "../../opencl/features.js";
+import { LIMITS } from "../../support/limits.js";
 import type { Enqueued } from "../enqueue.js";
 import {
   counted,
@@ -44,7 +44,7 @@ const defaultQueues = new WeakMap<Context, DeviceQueue>();
 
 /** Each launch has its own room for what it enqueues, so a queue on the device is no more than a name. */
 export class DeviceQueue extends AnyQueue {
-  size = DEVICE_QUEUE_BYTES;
+  size = LIMITS.deviceQueueBytes;
 
   protected override destroy(): void {
     if (defaultQueues.get(this.context) === this) defaultQueues.delete(this.context);
@@ -52,8 +52,8 @@ export class DeviceQueue extends AnyQueue {
 }
 
 function createDeviceQueue(owner: Context, chosen: Device, flags: number, { list, values }: Properties): DeviceQueue {
-  const size = values.get(PROPERTY.size) ?? DEVICE_QUEUE_BYTES;
-  demand(flags & FLAG.outOfOrder && size <= DEVICE_QUEUE_BYTES, "INVALID_VALUE");
+  const size = values.get(PROPERTY.size) ?? LIMITS.deviceQueueBytes;
+  demand(flags & FLAG.outOfOrder && size <= LIMITS.deviceQueueBytes, "INVALID_VALUE");
   demand(chosen.description.kind === "cpu", "INVALID_QUEUE_PROPERTIES");
   const existing = flags & FLAG.onDeviceDefault ? defaultQueues.get(owner) : undefined;
   existing?.retain();

@@ -6,11 +6,13 @@
  *
  * A child takes the block's captured values as a buffer, and then the block's `local` pointers.
  */
+
 import * as ir from "../../llvm/index.js";
 import { hasBuildOption } from "../../opencl/build-options.js";
-import { DEFAULT_SUB_GROUP_SIZE, LIMITS } from "../../opencl/features.js";
+import { DEFAULT_SUB_GROUP_SIZE } from "../../opencl/features.js";
 import type { DataType, Parameter } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { type Call, callFunction, lowerCalls } from "./lower-calls.js";
 import { refuse } from "./refuse.js";
 import type { ProgramState } from "./state.js";

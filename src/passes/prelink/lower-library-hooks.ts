@@ -1,8 +1,10 @@
 /** Answers what the built-in library asks of the target, and gives it the local memory that OpenCL C cannot declare. */
+
 import * as ir from "../../llvm/index.js";
-import { ADDRESS_SPACES, LIMITS } from "../../opencl/features.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import type { PipeLayout } from "../../opencl/pipe-layout.js";
 import { present } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { type Call, lowerCalls } from "./lower-calls.js";
 import { refuse } from "./refuse.js";
 import type { ProgramState } from "./state.js";

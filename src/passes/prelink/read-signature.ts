@@ -1,10 +1,12 @@
 /** Reads a kernel's signature from clang's metadata, and the layouts of its types from debug information. */
+
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES, SUB_GROUP_SIZES } from "../../opencl/features.js";
 import { IMAGE_ACCESSES, IMAGE_ARGUMENT_BYTES, IMAGE_SHAPES, type ImageShape } from "../../opencl/image.js";
 import type { DataType, Field, KernelSignature, Parameter, ScalarName, Size3 } from "../../opencl/signature.js";
 import { QUEUE_TYPE } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { refuse } from "./refuse.js";
 
 const SCALAR_NAMES: Record<string, ScalarName> = {
@@ -79,6 +81,23 @@ function spellType(type: ir.Type, isSigned: boolean): string {
   return `${sign}${names[Math.log2(ir.bitsOf(scalar) / 8)]}${ir.isVector(type) ? ir.laneCount(type) : ""}`;
 }
 
+/** Each level of a type may double its members, so this counts no further than the limits. */
+function findExcess(root: ir.DebugType): string | undefined {
+  let members = 0;
+  for (let level = [root], depth = 0; level.length > 0; depth++) {
+    if (depth > LIMITS.nesting) return `is nested more than ${LIMITS.nesting} deep`;
+    const next: ir.DebugType[] = [];
+    for (let type of level as (ir.DebugType | undefined)[]) {
+      while (type?.base && (type.kind !== "pointer" || depth === 0)) type = type.base;
+      for (const member of type?.kind === "struct" || type?.kind === "union" ? type.members : []) next.push(member);
+      if (members + next.length > LIMITS.typeMembers) return `has more than ${LIMITS.typeMembers} members`;
+    }
+    members += next.length;
+    level = next;
+  }
+  return undefined;
+}
+
 const POINTER_BYTES = 8;
 const LARGEST_ALIGNMENT = 128;
 
@@ -106,6 +125,8 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
       typeName: present(typeNames?.[index]),
       qualifiers: (["const", "restrict", "volatile"] as const).filter((word) => qualifiers?.[index]?.includes(word)),
     };
+    const excess = findExcess(source);
+    if (excess) refuse(location, `the type of the parameter '${common.name}' ${excess}`);
     if (!ir.isPointer(ir.typeOf(value)) || baseTypes?.[index] === "queue_t" || ir.hasAttribute(body, index, "byval")) {
       const type = baseTypes?.[index] === "queue_t" ? QUEUE_TYPE : describe(source);
       return { ...common, offset: place(type.size), kind: "value", type };

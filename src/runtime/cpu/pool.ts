@@ -1,9 +1,13 @@
 /** Runs loaded code on the native thread pool (native/pool.c), on this thread or off it. */
+
 import koffi from "koffi";
 import { LAUNCH_FIELD_COUNT, LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import type { Size3 } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { excess, LIMITS } from "../../support/limits.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
+import { WORKER } from "../../support/node-addon.js";
+import { badLaunch } from "../arguments.js";
 import type { Code } from "../code.js";
 import type { JobSettings, JobTimes } from "../device.js";
 import type { Launch } from "../launch.js";
@@ -35,13 +39,14 @@ const JOB = {
   interruptible: 64,
   countCpuTime: 72,
   bracketed: 80,
-  status: 88,
-  threadsUsed: 96,
-  workTime: 104,
-  elapsed: 112,
-  faultAddress: 120,
-  faultPc: 128,
-  faultCaller: 136,
+  worker: 88,
+  status: 96,
+  threadsUsed: 104,
+  workTime: 112,
+  elapsed: 120,
+  faultAddress: 128,
+  faultPc: 136,
+  faultCaller: 144,
 };
 const LAUNCH_AT = 256;
 const ARGUMENTS_AT = LAUNCH_AT + roundUp(8 * LAUNCH_FIELD_COUNT, 128);
@@ -95,6 +100,7 @@ class Frame {
     this.#view = new DataView(buffer, this.address - start);
     writeUint64(this.#view, JOB.launch, this.address + LAUNCH_AT);
     writeUint64(this.#view, JOB.arguments, this.address + ARGUMENTS_AT);
+    writeUint64(this.#view, JOB.worker, WORKER);
   }
 
   fill({ artifact, address }: Code, { geometry, arguments: block }: Launch, settings: JobSettings): void {
@@ -120,6 +126,10 @@ class Frame {
     this.#units = totalTiles(spanned, unit === "group" ? local : unit);
     let itemArea = 0;
     for (const { bytes, each } of frames) itemArea = Math.max(itemArea, bytes * totalTiles(local, each ?? local));
+    if (itemArea > LIMITS.groupPrivateBytes) {
+      const problem = excess("groupPrivateBytes", itemArea, "of private memory");
+      throw badLaunch(block.signature, `a group of [${local.join(", ")}] needs ${problem}; give a smaller local size`);
+    }
     writeUint64(view, JOB.entry, address);
     writeUint64(view, JOB.scratchBytes, scratch + itemArea);
     writeUint64(view, JOB.units, this.#units);

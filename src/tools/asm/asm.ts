@@ -44,10 +44,10 @@ export async function asmOfModule(
   { syntax, optimise = false }: AsmSettings & { optimise?: boolean } = {},
   given: Options = {},
 ): Promise<Assembly> {
-  const { cpu, dumpObjects } = resolveOptions(given);
+  const { cpu, dumpObjects, compilerMemory, compilerTimeout } = resolveOptions(given);
   const task = new URL("jit-module.js", import.meta.url);
   const input = { path, module: readBytes(path), cpu, optimise };
-  const object = await runTask<typeof import("./jit-module.js")>(task, input);
+  const object = await runTask<typeof import("./jit-module.js")>(task, input, { compilerMemory, compilerTimeout });
   if (dumpObjects) dumpObject(dumpObjects, parse(path).name, object);
   return { functions: disassemble(object, syntax) };
 }

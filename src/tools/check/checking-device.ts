@@ -115,7 +115,11 @@ export class CheckingDevice implements Device {
       verify: !!request.verify,
     };
     const made =
-      this.#instrumented.get(name) ?? startTask<typeof import("./instrument/instrument.js")>(INSTRUMENT, input).wait();
+      this.#instrumented.get(name) ??
+      startTask<typeof import("./instrument/instrument.js")>(INSTRUMENT, input, {
+        ...this.program.options,
+        plugin: undefined,
+      }).wait();
     this.#instrumented.set(name, made);
     return { ...request, bitcode: made.bitcode, kernel: made.kernel, hasty: made.sites.length > MOST_OPTIMISED_SITES };
   }

@@ -76,7 +76,7 @@ export async function explainRun(
   return {
     ...summariseCode(report),
     lines: groupByLine(report.remarks, report.request.kernel.location),
-    stages: passes && (await runTask<typeof import("./trace-passes.js")>(task, input, options.plugin)),
+    stages: passes && (await runTask<typeof import("./trace-passes.js")>(task, input, options)),
     assembly: assembly ? disassemble(report.object) : undefined,
   };
 }

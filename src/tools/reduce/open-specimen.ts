@@ -1,11 +1,13 @@
 /** From the file that the user names to a specimen that needs no other file but headers. */
+
 import { dirname, extname, resolve } from "node:path";
 import { join as joinWords } from "shlex";
 import { openBuiltinLibrary } from "../../compiler/frontend/builtin-library.js";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { anchorBuildOptions } from "../../opencl/build-options.js";
 import { InputError } from "../../support/errors.js";
-import { readBytes, TEXT_LIMIT } from "../../support/files.js";
+import { readBytes } from "../../support/files.js";
+import { LIMITS } from "../../support/limits.js";
 import { formOf, isIr, type Job } from "../opt/job.js";
 import { describeFailure, errorOf } from "../sandbox/failure.js";
 import { readProgram } from "../subject/read-program.js";
@@ -73,7 +75,7 @@ async function openLaunch(laboratory: Laboratory, subject: Subject, job: Job): P
 
 /** IR takes the output's form, text or bitcode, at once. */
 async function openIr(laboratory: Laboratory, file: string): Promise<Specimen> {
-  if (extname(file) === extname(laboratory.name)) return { ir: readBytes(file, TEXT_LIMIT) };
+  if (extname(file) === extname(laboratory.name)) return { ir: readBytes(file, LIMITS.textBytes) };
   const { result, failure } = await laboratory.opt.call("optimise", {
     file,
     passes: [],

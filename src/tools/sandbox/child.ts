@@ -1,6 +1,6 @@
 /** The main module of a sandbox's process: it calls one exported function after another. */
 import { constants } from "node:os";
-import { libc, SYSTEM } from "../../support/libc.js";
+import { libc, SYSTEM, setSoftLimit } from "../../support/libc.js";
 import { failureOf, type Outcome } from "./failure.js";
 import { currentStep, enterStep, STARTING } from "./step.js";
 
@@ -23,5 +23,5 @@ async function answer({ module, name, input }: Call): Promise<Outcome<unknown>> 
 libc.setpgid(0, 0);
 libc.prctl(SYSTEM.PR_SET_PDEATHSIG, constants.signals.SIGKILL);
 // A thousand crashes must not leave a thousand core files.
-libc.setrlimit(SYSTEM.RLIMIT_CORE, new BigUint64Array(2));
+setSoftLimit(SYSTEM.RLIMIT_CORE, 0);
 process.on("message", async (call: Call) => process.send?.(await answer(call)));

@@ -10,18 +10,13 @@ import { count } from "../../support/terminal.js";
 import type { BufferSpec } from "./launch-schema.js";
 import { decodeNpy, isNpy, npyHeader } from "./npy.js";
 import { fillRandom } from "./random.js";
-import { type Scalar, Scalars, scalarType, sizeOf, slotsOf } from "./scalars.js";
+import { countSlots, type Scalar, Scalars, scalarType, sizeOf } from "./scalars.js";
 import type { BufferBinding } from "./subject.js";
-
-/** The most that one typed array holds in Node 20. */
-const BUFFER_LIMIT = 2 ** 32;
 
 const SOURCES = ["fill", "range", "random", "values", "file"] as const;
 
 export function newBuffer(element: DataType, length: number): Scalars {
-  const bytes = length * sizeOf(element);
-  if (bytes > BUFFER_LIMIT) throw new InputError(`${count(bytes, "byte")} is past the limit of 4 GiB for a buffer`);
-  return new Scalars(element, new Uint8Array(allocate(bytes)));
+  return new Scalars(element, new Uint8Array(allocate(length * sizeOf(element))));
 }
 
 /** Reads the strings that stand for numbers. */
@@ -33,7 +28,7 @@ export function toScalar(written: Scalar | string): Scalar {
 }
 
 function fromScalars(element: DataType, total: number, valueAt: (index: number) => Scalar): Scalars {
-  const each = slotsOf(element).length;
+  const each = countSlots(element);
   if (total % each !== 0) {
     throw new InputError(`${count(total, "scalar")} do not make whole elements of ${each} (a 3-vector takes 4)`);
   }

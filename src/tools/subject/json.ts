@@ -1,9 +1,10 @@
 /** JSON as people write it: comments, trailing commas and NaN are allowed, and a 64-bit integer stays exact as a `bigint`. */
+
 import { type JSONPath, printParseErrorCode, visit } from "jsonc-parser";
 import { InputError } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 
 const SYNTAX = { allowTrailingComma: true };
-const DEPTH_LIMIT = 64;
 
 /** Python writes these words bare. Each becomes a zero of the same length, for the parser to pass over. */
 const NOT_FINITE = /^(?:NaN|-?Infinity)/;
@@ -27,7 +28,7 @@ export function parseJson(text: string, origin: string): unknown {
   const begin = (make: () => (typeof open)[number]) => (_at: number, _length: number, line: number, column: number) => {
     const container = make();
     add(container);
-    if (open.push(container) > DEPTH_LIMIT) fail(`nested more than ${DEPTH_LIMIT} deep`, line, column);
+    if (open.push(container) > LIMITS.nesting) fail(`nested more than ${LIMITS.nesting} deep`, line, column);
   };
 
   const visitor: Parameters<typeof visit>[1] = {

@@ -20,8 +20,11 @@ const SAME_RULE = "`same` stands alone, and names a buffer that comes earlier in
 function validate<Schema extends v.GenericSchema>(schema: Schema, value: unknown, at: Path, locate: Locate) {
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
-  // A misspelt key is also a missing one, and the misspelling is what helps.
-  const issue = result.issues.find(({ expected }) => expected === "never") ?? result.issues[0];
+  // A later version explains all else. A misspelt key is also a missing one, and the misspelling is what helps.
+  const issue =
+    result.issues.find(({ type }) => type === "literal") ??
+    result.issues.find(({ expected }) => expected === "never") ??
+    result.issues[0];
   const path = [...at, ...(issue.path ?? []).map(({ key }) => key as string | number)];
   const name = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step}`)).join("");
   throw new InputError(`${locate(path)}: ${name.slice(1) || "a launch"} ${issue.message}`);

@@ -72,7 +72,10 @@ export const BUFFER = object({
 export function launchSchema<Argument extends v.GenericSchema>(argument: Argument) {
   return object({
     $schema: v.optional(text),
-    version: optional(v.literal(1, "must be 1: a newer glasscl wrote this file"), "The version of this format."),
+    version: optional(
+      v.literal(1, "must be 1, the only format that this glasscl reads; a later one needs a later glasscl"),
+      "The version of this format.",
+    ),
     source: described(text, "The OpenCL C file or program binary, relative to this file."),
     kernel: optional(text, "The kernel's name. It may be left out if the source has only one."),
     options: optional(text, "OpenCL build options, such as -D TILE=16."),

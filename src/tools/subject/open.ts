@@ -1,15 +1,18 @@
 /** The one way from what a user names to a launch that is ready to run. Every tool goes through it. */
+
 import { extname } from "node:path";
 import { isAnyArrayBuffer } from "node:util/types";
 import { isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { Parameter } from "../../opencl/signature.js";
+import { checkLiterals } from "../../opencl/source-text.js";
 import type { Argument, Arguments } from "../../runtime/arguments.js";
 import type { RunReport } from "../../runtime/device-kernel.js";
 import type { Range } from "../../runtime/geometry.js";
 import type { Kernel } from "../../runtime/kernel.js";
 import { compile, loadProgram, type Program } from "../../runtime/program.js";
 import { InputError } from "../../support/errors.js";
-import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
+import { decodeText, readBytes } from "../../support/files.js";
+import { LIMITS } from "../../support/limits.js";
 import { type Options, resolveOptions } from "../../support/options.js";
 import { Progress } from "../../support/progress.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
@@ -32,10 +35,10 @@ export function readSubject(path: string, flags: LaunchFlags = {}): Subject {
 /** Compiles a source, or loads a program binary. The caller's build options come after `ownOptions`, so they win. */
 export async function openProgram(path: string, options: Options, ownOptions = ""): Promise<Program> {
   if (resolveOptions(options).check) await import("../check/option.js");
-  const bytes = readBytes(path, TEXT_LIMIT);
+  const bytes = readBytes(path, LIMITS.textBytes);
   const buildOptions = `${ownOptions} ${resolveOptions(options).options}`.trim();
   if (!isProgramBinary(bytes))
-    return compile(decodeText(bytes, path), { ...options, file: path, options: buildOptions });
+    return compile(decodeText(checkLiterals(bytes, path), path), { ...options, file: path, options: buildOptions });
   if (buildOptions) throw new InputError(`${path} is a program binary, whose build options cannot be changed`);
   return loadProgram(bytes, options);
 }

@@ -1,12 +1,15 @@
 /** What a source or a program binary asks of the compiler, for a tool that compiles it in its own process. */
+
 import { decodeProgramBinary, isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { ProgramRequest } from "../../opencl/artifact.js";
-import { decodeText, readBytes, TEXT_LIMIT } from "../../support/files.js";
+import { checkLiterals } from "../../opencl/source-text.js";
+import { decodeText, readBytes } from "../../support/files.js";
+import { LIMITS } from "../../support/limits.js";
 
 export function readProgram(path: string, options: string): ProgramRequest {
-  const bytes = readBytes(path, TEXT_LIMIT);
+  const bytes = readBytes(path, LIMITS.textBytes);
   if (!isProgramBinary(bytes))
-    return { source: decodeText(bytes, path), file: path, directory: process.cwd(), options };
+    return { source: decodeText(checkLiterals(bytes, path), path), file: path, directory: process.cwd(), options };
   const { request } = decodeProgramBinary(bytes);
   return { ...request, options: `${request.options} ${options}`.trim() };
 }

@@ -1,7 +1,10 @@
 /** A buffer seen scalar by scalar, as launch files see it: a struct field by field, and four to a `float3`. */
+
 import type { DataType, ScalarName } from "../../opencl/signature.js";
 import { ValueError, WRITERS } from "../../runtime/values.js";
-import { present } from "../../support/errors.js";
+import { InputError, present } from "../../support/errors.js";
+import { excess } from "../../support/limits.js";
+import { sum } from "../../support/statistics.js";
 
 /** 64-bit integers are `bigint`; all else is a number. */
 export type Scalar = number | bigint;
@@ -45,7 +48,16 @@ export interface Slot {
 }
 
 /** A union counts as its first member, and what has no host form as its bytes. */
-export function slotsOf(type: DataType, offset = 0): Slot[] {
+export function countSlots(type: DataType): number {
+  if (type.kind === "array") return type.length * countSlots(type.element);
+  if ("fields" in type) return sum(usedFields(type).map((field) => countSlots(field.type)));
+  return sizeOf(type) / ("scalar" in type ? SCALARS[type.scalar].size : 1);
+}
+
+const usedFields = ({ kind, fields }: Extract<DataType, { fields: unknown }>) =>
+  kind === "union" ? fields.slice(0, 1) : fields;
+
+function slotsOf(type: DataType, offset = 0): Slot[] {
   const row = (scalar: ScalarName, used = Number.POSITIVE_INFINITY) => {
     const { size } = SCALARS[scalar];
     return Array.from({ length: sizeOf(type) / size }, (_, index) => ({
@@ -62,14 +74,12 @@ export function slotsOf(type: DataType, offset = 0): Slot[] {
     case "opaque":
       return row("uchar");
     case "array":
-      return Array.from({ length: type.length }, (_, index) =>
+      return Array.from({ length: type.size && type.length }, (_, index) =>
         slotsOf(type.element, offset + index * type.element.size),
       ).flat();
     case "struct":
     case "union":
-      return type.fields
-        .slice(0, type.kind === "union" ? 1 : undefined)
-        .flatMap((field) => slotsOf(field.type, offset + field.offset));
+      return usedFields(type).flatMap((field) => slotsOf(field.type, offset + field.offset));
   }
 }
 
@@ -95,6 +105,8 @@ export class Scalars {
     readonly element: DataType,
     readonly bytes: Uint8Array,
   ) {
+    const problem = excess("elementScalars", countSlots(element), "scalars");
+    if (problem) throw new InputError(`one element has ${problem}`);
     this.slots = slotsOf(element);
     this.#stride = sizeOf(element);
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
