@@ -15,9 +15,11 @@ function toArgument(argument: TrialArgument): Argument {
 }
 
 export function openLibrary(trial: Trial, replaceCode?: (program: Program, kernel: string) => void): Session {
+  const started = performance.now();
   const program = compileSync(trial.source, { file: trial.file, options: trial.options });
   replaceCode?.(program, trial.kernel);
   const kernel = program.kernel(trial.kernel);
+  const buildSeconds = (performance.now() - started) / 1000;
   const values = trial.arguments.map(toArgument);
   const residents = trial.arguments.map(({ kind }, index) =>
     program.request.target && kind === "buffer" ? keepOnDevice(values[index] as ArrayBuffer) : undefined,
@@ -39,6 +41,7 @@ export function openLibrary(trial: Trial, replaceCode?: (program: Program, kerne
   });
   let report: RunReport | undefined;
   return {
+    buildSeconds,
     launch: withMovers(() => {
       report = kernel.runSync(trial.range, args);
     }, movers),

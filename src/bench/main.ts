@@ -13,9 +13,10 @@ import { geometricMean } from "../support/statistics.js";
 import { count } from "../support/terminal.js";
 import { benchChecker } from "./checker.js";
 import { measure, type Row, type Timing } from "./measure.js";
-import { findGpuPeer, findOrInstall, PEERS } from "./peers.js";
+import { choosePeers, findGpuPeer, PEERS } from "./peers.js";
 import { benchProfiler } from "./profiler.js";
 import { SMALL_LAUNCHES } from "./small-launches.js";
+import { benchWaiting } from "./waiting.js";
 
 const WORKLOADS = join(PACKAGE_ROOT, "bench/workloads");
 
@@ -26,6 +27,7 @@ interface Flags extends JsonFlag {
   profiler?: boolean;
   check?: boolean;
   gpu?: boolean;
+  waiting?: boolean;
 }
 
 function launchFiles(names: string[]): string[] {
@@ -37,15 +39,6 @@ function launchFiles(names: string[]): string[] {
     if (!existsSync(path)) throw new InputError(`"${name}" is no file; the workloads are ${workloads.join(", ")}`);
     return path;
   });
-}
-
-function choosePeers(names: string | false) {
-  const chosen = (names ? names.split(",") : []).map((name) => {
-    const peer = PEERS[name];
-    if (!peer) throw new InputError(`there is no peer "${name}"; the peers are ${Object.keys(PEERS).join(", ")}`);
-    return [name, findOrInstall(peer)] as const;
-  });
-  return Object.fromEntries(chosen);
 }
 
 /** How many times faster than the best peer glasscl is. A wrong result has no speed. */
@@ -103,6 +96,7 @@ async function bench(names: string[], flags: Flags): Promise<void> {
   const paths = launchFiles(names);
   if (flags.profiler) return benchProfiler(paths, flags);
   const peers = gpu && flags.peers ? findGpuPeer() : choosePeers(flags.peers);
+  if (flags.waiting) return benchWaiting(paths, peers, flags);
   const print = flags.json ? console.error : console.log;
   const heads = ["glasscl", ...Object.keys(peers)].map((name): [string, string] => [name, "first"]);
   print(formatLine("milliseconds", heads, "speed-up", "lanes×vectors×rows"));
@@ -130,6 +124,7 @@ await runCommandLine(() =>
     .option("--peers <NAMES>", "the peers, with commas between", Object.keys(PEERS).join(","))
     .option("--no-peers", "time glasscl alone")
     .option("--gpu", "time the cuda device, beside NVIDIA's OpenCL or else nvcc")
+    .option("--waiting", "measure first results, empty launches and changing arguments instead")
     .option("--profiler", "measure the cost and the truth of glasscl profile instead")
     .option("--check", "measure glasscl check beside Oclgrind instead")
     .exitOverride()

@@ -30,15 +30,21 @@ export interface Row {
   verdict: "right" | "wrong" | "failed" | "unchecked";
 }
 
-function runTrial(trialPath: string, label: string, peer: InstalledPeer | undefined): TrialResult | undefined {
+/** Runs a script on a trial, in a fresh process. glasscl's kernel cache is empty unless `cache` names one. */
+export function runTrial<Result = TrialResult>(
+  trialPath: string,
+  label: string,
+  peer: InstalledPeer | undefined,
+  { script = "time-trial.js", cache = "" } = {},
+): Result | undefined {
   const folder = mkdtempSync(`${trialPath}-`);
   const [vendors, resultPath] = [join(folder, "vendors"), join(folder, "result")];
   mkdirSync(vendors);
   if (peer?.icd) copyFileSync(peer.icd, join(vendors, "peer.icd"));
-  const caches = { POCL_CACHE_DIR: join(folder, "pocl"), GLASSCL_CACHE_DIR: join(folder, "glasscl") };
+  const caches = { POCL_CACHE_DIR: join(folder, "pocl"), GLASSCL_CACHE_DIR: cache || join(folder, "glasscl") };
   const { status, signal, stderr } = spawnSync(
     process.execPath,
-    [fileURLToPath(new URL("time-trial.js", import.meta.url)), trialPath, resultPath, ...(peer ? [peer.loader] : [])],
+    [fileURLToPath(new URL(script, import.meta.url)), trialPath, resultPath, ...(peer ? [peer.loader] : [])],
     {
       env: { ...process.env, ...peer?.environment, ...caches, OCL_ICD_VENDORS: vendors },
       timeout: TRIAL_TIMEOUT_MILLISECONDS,

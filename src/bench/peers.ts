@@ -59,6 +59,16 @@ export function findOrInstall(peer: Peer): InstalledPeer {
   };
 }
 
+/** `names` has commas between. */
+export function choosePeers(names: string | false) {
+  const chosen = (names ? names.split(",") : []).map((name) => {
+    const peer = PEERS[name];
+    if (!peer) throw new InputError(`there is no peer "${name}"; the peers are ${Object.keys(PEERS).join(", ")}`);
+    return [name, findOrInstall(peer)] as const;
+  });
+  return Object.fromEntries(chosen);
+}
+
 const NVIDIA_ICD = "/etc/OpenCL/vendors/nvidia.icd";
 
 /** NVIDIA's own OpenCL, or else nvcc. */

@@ -1,30 +1,15 @@
 /** The main module of a process that times one trial: `TRIAL RESULT [LOADER]`. Without a loader it times glasscl. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { deserialize, serialize } from "node:v8";
-import { median } from "../support/statistics.js";
 import { sortPackets } from "../tools/platform/pipe-mover.js";
 import { NVCC, type Session, type Trial, type TrialResult } from "../tools/platform/trial.js";
-
-const LEAST_LAUNCHES = 3;
-const MOST_WARM_UP_SECONDS = 20;
+import { now, timeWhenWarm } from "./repeat.js";
 
 const [trialPath = "", resultPath = "", loader] = process.argv.slice(2);
 const trial: Trial = deserialize(readFileSync(trialPath));
 const buffers = trial.arguments.flatMap((argument, index) =>
   argument.kind === "buffer" ? [{ ...argument, index }] : [],
 );
-const now = () => performance.now() / 1000;
-
-/** Gives the time of each launch. */
-function repeat(session: Session, isDone: (elapsed: number) => boolean): number[] {
-  const times: number[] = [];
-  for (const started = now(); times.length < LEAST_LAUNCHES || !isDone(now() - started); ) {
-    const before = now();
-    session.launch();
-    times.push(now() - before);
-  }
-  return times;
-}
 
 function readOutputs(session: Session): Uint8Array[] {
   return buffers
@@ -48,8 +33,7 @@ session.launch();
 const firstSeconds = now() - started;
 const outputs = readOutputs(session);
 
-repeat(session, (elapsed) => elapsed > trial.seconds && (session.isWarm() || elapsed > MOST_WARM_UP_SECONDS));
-const seconds = median(repeat(session, (elapsed) => elapsed > trial.seconds));
+const seconds = timeWhenWarm(session, trial.seconds);
 
 for (const { index, inputs } of buffers) session.write(index, inputs[1]);
 session.launch();

@@ -131,7 +131,9 @@ export function openDevice(loader: string) {
 export function openPlatform(device: ReturnType<typeof openDevice>, trial: Trial): Session & Disposable {
   const { cl, devices, context, queue, build } = device;
   if (trial.usesQueue) cl.clCreateCommandQueueWithProperties(context, devices[0], words(DEVICE_QUEUE));
+  const started = performance.now();
   const kernel = build(trial.source, `-I ${quote(dirname(resolve(trial.file)))} ${trial.options}`, trial.kernel);
+  const buildSeconds = (performance.now() - started) / 1000;
 
   const createHandle = (argument: TrialArgument) => {
     if (argument.kind === "sampler") return createSampler(cl, context, argument.sampler);
@@ -170,6 +172,7 @@ export function openPlatform(device: ReturnType<typeof openDevice>, trial: Trial
   );
   const transfer = (direction: "Read" | "Write") => (index: number, bytes: Uint8Array) => {
     const argument = trial.arguments[index];
+    if (argument?.kind === "value") return cl.clSetKernelArg(kernel, index, bytes.length, bytes);
     const image = argument?.kind === "buffer" ? argument.image : undefined;
     if (!image)
       return cl[`clEnqueue${direction}Buffer`](queue, buffers[index], 1, 0, bytes.length, bytes, 0, null, null);
@@ -183,6 +186,7 @@ export function openPlatform(device: ReturnType<typeof openDevice>, trial: Trial
     movers,
   );
   return {
+    buildSeconds,
     launch() {
       enqueue();
       cl.clFinish(queue);

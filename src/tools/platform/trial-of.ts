@@ -30,7 +30,8 @@ export function trialOf(launch: OpenLaunch, seconds: number): Trial {
     }
     const bytes = new Uint8Array(parameter.type.size);
     writeValue(new DataView(bytes.buffer), 0, parameter.type, launch.args[name]);
-    return { name, kind: "value", bytes };
+    const isInt = parameter.type.kind === "scalar" && parameter.type.scalar.endsWith("int");
+    return { name, kind: "value", bytes, isInt };
   };
   const { source, file, options } = program.request;
   const { range } = subject;

@@ -8,7 +8,7 @@ import type { ImageLayout } from "../../runtime/images.js";
 export const NVCC = "nvcc";
 
 export type TrialArgument = { name: string } & (
-  | { kind: "value"; bytes: Uint8Array }
+  | { kind: "value"; bytes: Uint8Array; isInt: boolean }
   | { kind: "local"; size: number }
   | { kind: "null" }
   | { kind: "sampler"; sampler: Sampler }
@@ -61,9 +61,12 @@ export interface TrialResult {
 
 /** A kernel that is built, and whose buffers hold their first inputs. Buffers go by parameter index. */
 export interface Session {
+  /** How long the build took, without making the buffers. */
+  buildSeconds: number;
   launch(): void;
   /** Whether the platform has stopped changing the code. */
   isWarm(): boolean;
+  /** Replaces the contents of a buffer, or a value. */
   write(index: number, bytes: Uint8Array): void;
   read(index: number, bytes: Uint8Array): void;
   note(): string;
