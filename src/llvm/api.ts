@@ -273,6 +273,7 @@ export const api = bind({
   DIBuilderCreateFunction: ["Metadata", "DebugBuilder", "Metadata", "string", "size", "string", "size", "Metadata", "uint", "Metadata", "bool", "bool", "uint", "int", "bool"],
 
   // Target machines and passes
+  ParseCommandLineOptions: ["void", "int", "bytes", "string"],
   GetHostCPUName: ["address"],
   GetHostCPUFeatures: ["address"],
   GetFirstTarget: ["Target?"],

@@ -1,6 +1,7 @@
 /** The back ends of the installed LLVM, and the targets that they serve. */
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import koffi from "koffi";
 import { attempt } from "../support/files.js";
 import { findToolchain } from "../support/toolchain.js";
 import { api } from "./api.js";
@@ -17,6 +18,14 @@ export function backEnds(): string[] {
   return names.trim().split(" ");
 }
 
+/** What LLVM lets be set only for the whole process. The time to schedule a block is cubic in its region of accesses. */
+const OPTIONS = ["-dag-maps-huge-region=64"];
+
+function setOptions(): void {
+  const words = ["glasscl", ...OPTIONS].map((word) => Buffer.from(`${word}\0`));
+  api.ParseCommandLineOptions(words.length, BigUint64Array.from(words, koffi.address), "");
+}
+
 const initialised = new Set<string>();
 
 export const hasBackEnd = (name: string): boolean =>
@@ -24,6 +33,7 @@ export const hasBackEnd = (name: string): boolean =>
 
 export function initialiseBackEnd(name: string): void {
   if (initialised.has(name)) return;
+  if (initialised.size === 0) setOptions();
   initialised.add(name);
   const functions = PARTS.map((part) => `Initialize${name}${part}`).filter(hasFunction);
   const table = Object.fromEntries(functions.map((each) => [each, ["void"] as const]));
