@@ -53,6 +53,25 @@ test("the first launch is quick, and a hot kernel is tuned on all that stays the
   assert.equal(settle(fresh(), () => ({}))[0].candidate, candidate);
 });
 
+test("a launch that has been tuned for gets that code from the cache at once", () => {
+  const [{ request }] = settle(fresh(), () => ({ size: 1 << 16, turns: 3 }));
+  const first = launch(fresh(), { size: 1 << 16, turns: 3 });
+  assert.deepEqual([first.tier, first.settled, first.request], ["tuned", true, request]);
+  assert.equal(launch(fresh(), { size: 1 << 16, turns: 5 }).tier, "quick");
+});
+
+test("a kernel that asks for its local id and never uses it fills its vectors from groups of one", () => {
+  const source = (used) => `int pick(int global_id, int local_id) { return ${used}; }
+    kernel void ids(global int* out) { out[get_global_id(0)] = pick(get_global_id(0), get_local_id(0)); }`;
+  const run = (used) => {
+    const out = new Int32Array(3);
+    const { artifact } = compileSync(source(used)).kernel().runSync({ global: [3], local: [1] }, { out });
+    return [artifact.unit === "group", [...out]];
+  };
+  assert.deepEqual(run("global_id"), [false, [0, 1, 2]]);
+  assert.deepEqual(run("local_id + 7"), [true, [7, 7, 7]]);
+});
+
 test("an argument that keeps changing is not specialised on", () => {
   const reports = settle(fresh(), (step) => ({ step }));
   assert.deepEqual(reports[0].request.facts.integers, { 3: 2n });

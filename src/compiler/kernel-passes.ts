@@ -57,7 +57,7 @@ const unrolling = (round: number): Pass<KernelState>[] => [
 export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "isolate-kernel", run: isolateKernel },
   { name: "pin-variables", when: ({ request }) => isDebugged(request), run: pinVariables },
-  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
+  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce,function(dce)" },
   // Before anything is folded, since folding would use the freedoms that these take away.
   { name: "settle-numerics", run: settleNumerics },
   { name: "relax-memory", run: relaxMemory },

@@ -90,3 +90,6 @@ export type Service = (typeof SERVICES)[number];
 export const serviceSymbol = (service: Service): string => `__glasscl_service_${service}`;
 
 export type Size3 = [x: number, y: number, z: number];
+
+/** The primitives by which a kernel can tell how its work-items are grouped. */
+export const GROUP_PRIMITIVE = /^__glasscl_(local_id|group_id|local_size|enqueued_local_size|num_groups|barrier)$/;

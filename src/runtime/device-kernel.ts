@@ -9,7 +9,7 @@ import type { Device, JobSettings, JobTimes } from "./device.js";
 import { basicFactOf, type Fact, type FactValue, factsOf } from "./facts.js";
 import type { Launch } from "./launch.js";
 import { type Choice, Tiering } from "./tiering.js";
-import { Tournament } from "./tournament.js";
+import { earlierWinner, Tournament } from "./tournament.js";
 
 export interface RunOptions {
   /** Stop the launch after this many seconds. */
@@ -68,7 +68,9 @@ export class DeviceKernel {
     this.#facts = factsOf(signature);
     const tune = (launch: Launch, facts: Fact[]) =>
       new Tournament(this.#request(launch, "tuned", facts), options, device);
-    this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, tune);
+    const wasTuned = (launch: Launch, facts: Fact[]) =>
+      earlierWinner(this.#request(launch, "tuned", facts), options) !== undefined;
+    this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, tune, wasTuned);
   }
 
   /** What the compiler is asked for when `tier` is forced. */

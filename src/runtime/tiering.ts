@@ -68,15 +68,17 @@ export class Tiering {
     readonly basicFact: Fact,
     facts: Fact[],
     readonly tune: (launch: Launch, facts: Fact[]) => Tournament,
+    /** Whether the cache has a tournament's winner for these facts. */
+    readonly wasTuned: (launch: Launch, facts: Fact[]) => boolean,
   ) {
     this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), worthStating: false }));
   }
 
   choose(launch: Launch): Choice {
-    this.#launches++;
-    this.#observe(launch);
-    this.#advance();
     const basic = this.basicFact.read(launch);
+    this.#observe(launch);
+    if (this.#launches++ === 0) this.#resume(launch, basic);
+    this.#advance();
     const choice: Choice = { tournament: undefined, covered: false, settled: false };
     for (const variant of this.#variants) {
       if (variant.basic !== basic || !this.#holds(variant)) continue;
@@ -113,6 +115,14 @@ export class Tiering {
 
   dispose(): void {
     for (const { tournament } of this.#variants.splice(0)) tournament.dispose();
+  }
+
+  /** A launch that an earlier process tuned for has come twice, and need not wait to be hot. */
+  #resume(launch: Launch, basic: FactValue): void {
+    const facts = this.#histories.map(({ fact }) => fact);
+    if (!this.wasTuned(launch, facts)) return;
+    this.#observe(launch);
+    this.#addVariant(launch, basic);
   }
 
   #observe(launch: Launch): void {

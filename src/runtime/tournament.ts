@@ -34,10 +34,15 @@ interface Build {
   started: number;
 }
 
+/** The candidate that won when the same code was last wanted, by any process. */
+export const earlierWinner = (request: KernelRequest, options: ResolvedOptions): number | undefined =>
+  readCache<number>(options, kernelKey("choice", request));
+
 export class Tournament {
   #champion: Contender | undefined;
   #challenger: Contender | undefined;
   #build: Build | undefined;
+  readonly #isKnown: boolean;
   #nextCandidate = 1;
   #candidates = 1;
   #samples = 0;
@@ -51,8 +56,9 @@ export class Tournament {
     readonly options: ResolvedOptions,
     readonly device: Device,
   ) {
-    const choice = readCache<number>(options, kernelKey("choice", request));
-    if (choice !== undefined) this.#nextCandidate = Number.POSITIVE_INFINITY;
+    const choice = earlierWinner(request, options);
+    this.#isKnown = choice !== undefined;
+    if (this.#isKnown) this.#nextCandidate = Number.POSITIVE_INFINITY;
     this.#startBuild(choice ?? 0);
   }
 
@@ -136,6 +142,7 @@ export class Tournament {
     } else {
       this.#champion = { code, best: Number.POSITIVE_INFINITY };
       this.#candidates = code.artifact.candidates;
+      this.#remember();
     }
   }
 
@@ -147,7 +154,11 @@ export class Tournament {
     (wins ? champion : challenger).code.release();
     this.#champion = wins ? challenger : champion;
     this.#challenger = undefined;
-    if (this.settled)
+    this.#remember();
+  }
+
+  #remember(): void {
+    if (this.settled && !this.#isKnown && this.#champion)
       writeCache(this.options, kernelKey("choice", this.request), this.#champion.code.request.candidate);
   }
 }

@@ -3,11 +3,9 @@ import { CallGraph, enclosingFunction, instructionsUsing } from "../../analysis/
 import { mayReadThrough, mayWriteThrough } from "../../analysis/may-write.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
-import { SERVICES, serviceSymbol } from "../../opencl/signature.js";
+import { GROUP_PRIMITIVE, SERVICES, serviceSymbol } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import type { ProgramState } from "./state.js";
-
-const GROUP_PRIMITIVE = /^__glasscl_(local_id|group_id|local_size|enqueued_local_size|num_groups|barrier)$/;
 
 export function surveyKernels({ module, kernels, hooks }: ProgramState): void {
   const graph = new CallGraph();

@@ -9,6 +9,7 @@
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
+import { GROUP_PRIMITIVE } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import {
   BARRIER,
@@ -28,7 +29,7 @@ export function bindLaunch(state: KernelState): void {
     .filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local && ir.isUsed(global));
   const sharesMemory = variables.length > 0 || request.kernel.parameters.some(({ kind }) => kind === "local");
   const needsGroups = sharesMemory || callsOf(module, "barrier").length > 0 || !!request.kernel.subGroupSize;
-  state.byGroups = needsGroups || (request.kernel.observesGroups && !request.facts.local);
+  state.byGroups = needsGroups || (!request.facts.local && seesGroups(state));
   const variableInputs = variables.map((variable) => placeVariable(state, variable));
   state.inputs = [...argumentInputs(state), ...variableInputs, ...launchInputs(state)];
 
@@ -53,6 +54,12 @@ export function bindLaunch(state: KernelState): void {
   ir.eraseFunction(kernel);
   state.kernel = func;
 }
+
+/** Shared headers often ask for ids that the kernel never uses. A tool may watch groups through its service. */
+const seesGroups = ({ module, request: { kernel } }: KernelState): boolean =>
+  kernel.observesGroups &&
+  (kernel.services?.tool !== undefined ||
+    module.functions().some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)) && ir.isUsed(func)));
 
 const callsOf = (module: ir.Module, primitive: string): ir.Instruction[] => {
   const func = module.findFunction(`__glasscl_${primitive}`);
