@@ -67,7 +67,7 @@ export type Tier = (typeof TIERS)[number];
 export const COMPACT_LIMIT = 2 ** 31 - 2 ** 28;
 
 /** A table of this size fits in a few vector registers. */
-export const SMALL_TABLE_BYTES = 256;
+export const SMALL_TABLE_BYTES = 1024;
 
 /** What the code may assume. It must be run only on launches of which every stated fact holds. */
 export interface LaunchFacts {

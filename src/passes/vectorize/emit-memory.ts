@@ -37,6 +37,9 @@ const REASONS = {
 /** The most windows for each vector of results that beat a gather, or a scatter. */
 const WINDOWS_PER_VECTOR = { load: 4, store: 8 };
 
+/** A larger table beats a gather, but not a vector that a test allows, nor a short vector for each lane. */
+const TINY_TABLE_BYTES = 256;
+
 export class MemoryEmitter {
   readonly #builder: ir.Builder;
 
@@ -186,27 +189,27 @@ export class MemoryEmitter {
 
   #laneByLane(group: AccessGroup, access: Access): void {
     const { site } = access;
-    if (this.#fromTable(group, access)) return;
     const hasOneBase = site.kind === "indexed" && !ir.isVector(ir.typeOf(site.base));
+    const stride = hasOneBase ? likelyStride(this.widener.shapes, group.pointer) : undefined;
+    if (this.#fromTable(group, access, stride !== undefined || group.members.length > 2)) return;
     const general = () =>
       hasOneBase && group.kind === "load" && group.members.length > 1
         ? this.#loadRows(group, site, access)
         : this.#gatherOrScatter(group, access);
-    const stride = hasOneBase ? likelyStride(this.widener.shapes, group.pointer) : undefined;
     access.values =
       hasOneBase && stride !== undefined && stride % site.unit === 0n
         ? this.#tested(group, site, access, stride, general)
         : general();
   }
 
-  #fromTable({ kind, members, pointer, type }: AccessGroup, access: Access): boolean {
+  #fromTable({ kind, members, pointer, type }: AccessGroup, access: Access, hasOtherWay: boolean): boolean {
     const { widener } = this;
     const { root, terms, scale, constant } = widener.shapes.address(pointer);
     const start = ir.isInstruction(root) ? undefined : widener.scalar(root, 0);
     const bytes = start && this.sizes.get(start);
     const size = BigInt(this.#builder.module.sizeOf(type));
     const isAligned = [constant, ...terms.map(({ factor }) => factor * scale)].every((step) => step % size === 0n);
-    if (kind === "store" || !start || !bytes || !isAligned) return false;
+    if (kind === "store" || !start || !bytes || !isAligned || (hasOtherWay && bytes > TINY_TABLE_BYTES)) return false;
     const values = members.flatMap(
       ({ offset }) =>
         lookUp(widener, { start, bytes }, this.sites.indexed(access.site, offset), widener.wideType(type)) ?? [],

@@ -1,6 +1,6 @@
 /**
  * Reads a small table from registers, in place of a gather. With AVX-512, one instruction picks each lane's word from
- * 32, so a table of 256 bytes takes two and a blend.
+ * 32, so a table of 256 words takes eight, and seven blends.
  */
 import * as ir from "../../llvm/index.js";
 import { SMALL_TABLE_BYTES } from "../../opencl/artifact.js";
@@ -47,16 +47,19 @@ export function lookUp(
     builder.binary("mul", builder.cast("trunc", builder.freeze(index), words), unit),
     builder.splat(distance, block.lanes),
   );
-  const pick = (first: number) =>
-    builder.intrinsic(
-      "x86.avx512.vpermi2var.d.512",
-      [register(first), builder.binary("lshr", offset, 2n), register(first + 1)],
-      [],
-    );
-  const word =
-    bytes > 2 * REGISTER_BYTES
-      ? builder.select(builder.icmp("ult", offset, BigInt(2 * REGISTER_BYTES)), pick(0), pick(2))
-      : pick(0);
+  const pick = (first: number, count: number): ir.Value => {
+    if (count === 2)
+      return builder.intrinsic(
+        "x86.avx512.vpermi2var.d.512",
+        [register(first), builder.binary("lshr", offset, 2n), register(first + 1)],
+        [],
+      );
+    const half = count / 2;
+    if ((first + half) * REGISTER_BYTES >= bytes) return pick(first, half);
+    const isLow = builder.icmp("eq", builder.binary("and", offset, BigInt(half * REGISTER_BYTES)), 0n);
+    return builder.select(isLow, pick(first, half), pick(first + half, half));
+  };
+  const word = pick(0, SMALL_TABLE_BYTES / REGISTER_BYTES);
   const bits =
     size === 4 ? word : builder.binary("lshr", word, builder.binary("shl", builder.binary("and", offset, 3n), 3n));
   return builder.cast("bitcast", builder.cast("trunc", bits, widener.wideType(builder.context.int(8 * size))), type);

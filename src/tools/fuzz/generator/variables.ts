@@ -93,7 +93,7 @@ export function union(scope: Scope): Node {
 export function table(scope: Scope): Node {
   const { dice, draft } = scope;
   const [name, type] = [draft.name("table"), pickType(scope)];
-  const length = dice.pick(type.lanes > 1 ? [2, 5] : [2, 4, 7, 8, 16, 17, 32, 64]);
+  const length = dice.pick(type.lanes > 1 ? [2, 5] : [2, 4, 7, 8, 16, 17, 32, 64, 97, 256]);
   const values = joined(times(length, () => literal(dice, type)));
   draft.programScope.set(name, code`constant ${type.name} ${name}[${length}] = { ${values} };`);
   introduce(scope, { ...arrayPlace(name, type, length, UNIFORM), writable: undefined });
