@@ -12,7 +12,7 @@ import { type Judging, judge } from "../tools/fuzz/judge.js";
 import { runOnPeer } from "./measure.js";
 import { findOrInstall, PEERS } from "./peers.js";
 
-type Flags = JsonFlag & Options & Omit<Campaign, keyof Judging> & { peer?: string };
+type Flags = JsonFlag & Options & Omit<Campaign, keyof Judging> & { peer?: string; sample?: boolean };
 
 const PROGRESS_KERNELS = 100;
 const SHOWN_BLOCKS = 6;
@@ -67,7 +67,7 @@ function showProgress({ kernels, failed }: Tally, finding?: Finding): void {
 }
 
 async function fuzz(paths: string[], flags: Flags): Promise<void> {
-  const judging = { options: optionsOf(flags), peer: flags.peer ? peerNamed(flags.peer) : undefined };
+  const judging = { options: optionsOf(flags), sample: flags.sample, peer: flags.peer ? peerNamed(flags.peer) : undefined };
   const campaign = {
     ...flags,
     ...judging,
@@ -86,6 +86,7 @@ await runCommandLine(() =>
     .addOption(typedFlag("count", integer(1, 1e9), "how many kernels").default(100))
     .addOption(typedFlag("seed", integer(0, 2 ** 48), "the first kernel's number").default(1))
     .addOption(typedFlag("peer", choice(Object.keys(PEERS)), "use integer kernels, and compare with this peer too"))
+    .option("--sample", "judge one tuned code of each kernel, in place of all")
     .addOption(typedFlag("out", path("DIR"), "where failing cases are saved").default("fuzz-failures"))
     .addOption(typedFlag("shrinkSeconds", integer(0, 1e6), "how long to shrink each failing kernel").default(60))
     .addOption(typedFlag("failures", integer(1, 1e6), "stop after saving this many cases").default(10))

@@ -15,6 +15,8 @@ import { Scalars } from "../subject/scalars.js";
 
 export interface Judging {
   options: Options;
+  /** Judge one tuned code of each kernel in place of all, which covers more kernels in the same time. */
+  sample?: boolean;
   /** Another implementation of OpenCL, to set against the scalar code. */
   peer?: (launch: OpenLaunch) => Results;
 }
@@ -36,6 +38,8 @@ export interface Verdict {
 }
 
 const TIMEOUT_SECONDS = 10;
+/** A candidate that a kernel lacks is its first. */
+const SAMPLED_CANDIDATES = [0, 0, 1, 2, 3, 4];
 
 /** A kernel whose launches differ gets tuned code that knows less than forcing the tier would tell it. */
 const WITHHELD: Record<string, (keyof LaunchFacts)[]> = {
@@ -88,12 +92,8 @@ function kindOf(error: GlassclError): string {
 }
 
 /** Stops at the first failure. With `only`, no other variant is set against the scalar code. */
-export async function judge(path: string, { options, peer }: Judging, only?: string): Promise<Verdict> {
+export async function judge(path: string, { options, peer, sample }: Judging, only?: string): Promise<Verdict> {
   const verdict: Verdict = { reports: new Map() };
-  const waiting = [
-    "scalar",
-    ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", "tuned-0", "tuned-any-size", "tuned-any-range"]),
-  ];
   let variant = "front end";
 
   const check = (launch: OpenLaunch): string | undefined => {
@@ -115,11 +115,17 @@ export async function judge(path: string, { options, peer }: Judging, only?: str
 
   try {
     const launch = await openLaunch(path, {}, { ...options, verify: true, cacheSize: 0 });
-    if (!only && launch.kernel.signature.observesGroups) waiting.push("tuned-any-group");
+    const withheld = Object.keys(WITHHELD).filter(
+      (name) => name !== "tuned-any-group" || launch.kernel.signature.observesGroups,
+    );
+    // The source draws the sample, so a saved case gets the same one.
+    const drawn = [...SAMPLED_CANDIDATES.map((candidate) => `tuned-${candidate}`), ...withheld];
+    const tuned = sample ? [present(drawn[launch.program.request.source.length % drawn.length])] : ["tuned-0", ...withheld];
+    const waiting = ["scalar", ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", ...tuned])];
     for (variant of waiting) {
       const detail = check(launch);
       if (detail) return { ...verdict, failure: { variant, kind: "wrong result", detail } };
-      const candidates = variant === "tuned-0" && !only ? present(verdict.reports.get(variant)).candidates : 0;
+      const candidates = variant === "tuned-0" && !only && !sample ? present(verdict.reports.get(variant)).candidates : 0;
       for (let candidate = 1; candidate < candidates; candidate++) waiting.push(`tuned-${candidate}`);
     }
     return verdict;
