@@ -65,7 +65,9 @@ test("a kernel that asks for its local id and never uses it fills its vectors fr
     kernel void ids(global int* out) { out[get_global_id(0)] = pick(get_global_id(0), get_local_id(0)); }`;
   const run = (used) => {
     const out = new Int32Array(3);
-    const { artifact } = compileSync(source(used)).kernel().runSync({ global: [3], local: [1] }, { out });
+    const { artifact } = compileSync(source(used))
+      .kernel()
+      .runSync({ global: [3], local: [1] }, { out });
     return [artifact.unit === "group", [...out]];
   };
   assert.deepEqual(run("global_id"), [false, [0, 1, 2]]);

@@ -124,13 +124,13 @@ const CASES = {
   "bytes and shorts are gathered up to the very end of their buffers": {
     kernel: `(global const uchar* bytes, global const short* shorts, global const int* at, global int* out) {
       int i = get_global_id(0); out[i] = bytes[at[i]] + 3 * shorts[at[i]]; }`,
-    range: { global: [301] },
+    range: { global: [1301] },
     args: {
-      bytes: filled(Uint8Array, 301, scrambled(256)),
-      shorts: filled(Int16Array, 301, (i) => scrambled(999)(i) - 500),
-      at: filled(Int32Array, 301, (i) => (i * 7) % 301),
+      bytes: filled(Uint8Array, 1301, scrambled(256)),
+      shorts: filled(Int16Array, 1301, (i) => scrambled(999)(i) - 500),
+      at: filled(Int32Array, 1301, (i) => (i * 7) % 1301),
     },
-    out: [301, (i, { bytes, shorts, at }) => bytes[at[i]] + 3 * shorts[at[i]]],
+    out: [1301, (i, { bytes, shorts, at }) => bytes[at[i]] + 3 * shorts[at[i]]],
     shows: ({ kinds }) => assert.ok(kinds.includes("gather")),
   },
   "a small table is read from registers": {
@@ -140,6 +140,22 @@ const CASES = {
     args: { table: filled(Uint8Array, 201, scrambled(256)), at: filled(Int32Array, 400, (i) => (i * 7) % 199) },
     out: [400, (i, { table, at }) => table[at[i] + 2]],
     shows: ({ kinds, text }) => assert.equal(kinds.includes("shuffled"), text.includes('"prefer-vector-width"="512"')),
+  },
+  "a table of 256 words is read from registers too": {
+    kernel:
+      "(constant int* table, global const int* at, global int* out) { out[get_global_id(0)] = table[at[get_global_id(0)]]; }",
+    range: { global: [400] },
+    args: { table: filled(Int32Array, 255, scrambled(9999)), at: filled(Int32Array, 400, (i) => (i * 7) % 255) },
+    out: [400, (i, { table, at }) => table[at[i]]],
+    shows: ({ kinds, text }) => assert.equal(kinds.includes("shuffled"), text.includes('"prefer-vector-width"="512"')),
+  },
+  "a loop that its items leave at different times has no masks until the first has left": {
+    kernel: `(global const int* in, global int* out, global const int* n) {
+      int s = 0; for (int i = get_global_id(0); i < *n; i += 96) s += in[i]; out[get_global_id(0)] = s; }`,
+    range: { global: [96] },
+    args: { in: filled(Int32Array, 1001, scrambled(99)), n: filled(Int32Array, 1, () => 1001) },
+    out: [96, (i, { in: values }) => sum(11, (turn) => values[i + 96 * turn] ?? 0)],
+    shows: ({ text }) => assert.match(text, / = load <(4|8|16) x i32>/),
   },
   "a window round each item is a uniform loop": {
     kernel: `(global const int* in, global int* out, int r) {

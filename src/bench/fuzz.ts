@@ -67,7 +67,11 @@ function showProgress({ kernels, failed }: Tally, finding?: Finding): void {
 }
 
 async function fuzz(paths: string[], flags: Flags): Promise<void> {
-  const judging = { options: optionsOf(flags), sample: flags.sample, peer: flags.peer ? peerNamed(flags.peer) : undefined };
+  const judging = {
+    options: optionsOf(flags),
+    sample: flags.sample,
+    peer: flags.peer ? peerNamed(flags.peer) : undefined,
+  };
   const campaign = {
     ...flags,
     ...judging,

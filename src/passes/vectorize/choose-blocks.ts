@@ -163,6 +163,9 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
     `${block.vectors * block.rows} ${block.rows > 1} ${layout.along} ${lockstep}`;
   const isNovel = (plan: Plan, index: number) => best.findIndex((each) => kind(each) === kind(plan)) === index;
   const chosen: Plan[] = [...new Set([...best.filter(isNovel), ...best])].slice(0, CANDIDATES);
+  // The estimate knows nothing of the caches, in which one plain vector sometimes does best.
+  const [simplest] = directions.toSorted((a, b) => a.cost - b.cost);
+  if (simplest && chosen.length < CANDIDATES && !best.includes(simplest)) chosen.push(simplest);
   const mayLose =
     plain.block.lanes > 1 &&
     holdsSubGroups(state, scalar) &&

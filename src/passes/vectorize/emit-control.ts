@@ -4,6 +4,7 @@
  * `runsEmpty` allows it.
  */
 import type { Node, Scope } from "../../analysis/scopes.js";
+import { isPerItem } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { linearise } from "./linearise.js";
@@ -17,6 +18,9 @@ export interface BlockEmitter {
   isNeeded(value: ir.Value): boolean;
 }
 
+/** In instructions, counted once for each part. */
+const COPIED_LOOP_SIZE = 800;
+
 export class ControlEmitter {
   readonly #builder: ir.Builder;
   readonly #phiVariables = new Map<ir.Value, ir.Value[]>();
@@ -24,12 +28,17 @@ export class ControlEmitter {
   constructor(
     private readonly widener: Widener,
     private readonly blocks: BlockEmitter,
+    /** The constant mask under which small divergent loops first run, if they are to. */
+    private readonly together?: Mask,
   ) {
     this.#builder = widener.builder;
   }
 
-  /** Builds a scope at the builder's position, and leaves the builder after it. */
-  emitScope(scope: Scope, entering: Mask): void {
+  /**
+   * Builds a scope at the builder's position, and leaves the builder after it. With `staying`, a loop only goes on
+   * while all its items do, and leaves there those that have more turns to take.
+   */
+  emitScope(scope: Scope, entering: Mask, staying?: MaskVariable): void {
     const { widener } = this;
     const { builder, shapes } = widener;
     const start = present(scope.order[0]) as ir.Block;
@@ -69,7 +78,12 @@ export class ControlEmitter {
     for (const [node, { jumps, skip, maskOf }] of steps) {
       const block = node as ir.Block;
       builder.atEnd(place(node), ir.nearestLocation(ir.firstOrdinary(block)));
-      if (node === start) masks.set(node, gathered.get("repeat")?.take() ?? entering);
+      if (node === start) {
+        const repeating = gathered.get("repeat")?.take();
+        masks.set(node, staying || !repeating ? entering : repeating);
+        staying?.clear();
+        if (staying && scope.exit !== undefined) this.#clearPhis(scope.exit);
+      }
       const mask = gathered.get(node)?.get() ?? present(masks.get(maskOf));
       masks.set(node, mask);
       if (skip !== undefined) this.#skipIfEmpty(block, mask, place(skip));
@@ -79,7 +93,7 @@ export class ControlEmitter {
       }
 
       const inner = scope.inner.get(node);
-      if (inner) this.emitScope(inner, mask);
+      if (inner) this.#emitLoop(inner, mask);
       else {
         this.#readPhis(block);
         this.blocks.emit(block, mask);
@@ -114,10 +128,26 @@ export class ControlEmitter {
 
     builder.atEnd(place("repeat"), builder.location);
     const remaining = gathered.get("repeat")?.get();
-    if (remaining) builder.branch(remaining.any(), place(start), place("leave"));
-    else if (scope.loop) builder.jump(place(start));
+    if (remaining) {
+      staying?.set(remaining);
+      builder.branch(staying ? remaining.has(entering) : remaining.any(), place(start), place("leave"));
+    } else if (scope.loop) builder.jump(place(start));
     else builder.unreachable();
     builder.atEnd(place("leave"), builder.location);
+  }
+
+  /** Until an item leaves a loop, its accesses need no masks and its results no blends. So those turns get a copy. */
+  #emitLoop(scope: Scope, entering: Mask): void {
+    const { widener, together } = this;
+    const code = [...present(scope.loop).blocks].flatMap(ir.instructions);
+    const size = code.length * widener.block.vectors * widener.block.rows;
+    const isSmall = scope.inner.size === 0 && size <= COPIED_LOOP_SIZE && !code.some(isPerItem);
+    if (!together || !isSmall || !widener.shapes.isDivergentLoop(scope)) return this.emitScope(scope, entering);
+    const staying = new MaskVariable(widener);
+    staying.set(entering);
+    ir.buildIf(widener.builder, entering.has(together), () => this.emitScope(scope, together, staying));
+    const rest = staying.get();
+    ir.buildIf(widener.builder, rest.any(), () => this.emitScope(scope, rest));
   }
 
   /** Only a block that leads straight to a join may: any other phi would take its values for those of a running item. */

@@ -89,6 +89,15 @@ export class Mask {
     return anyLane(this.widener.builder, either(this.widener.builder, this.values));
   }
 
+  /** Whether every item of a constant mask is in this one. */
+  has(items: Mask): ir.Value {
+    const { builder } = this.widener;
+    const missing = Mask.build(this.widener, (_, index) =>
+      restrict(builder, present(items.values[index]), builder.not(present(this.values[index]))),
+    );
+    return builder.not(missing.any());
+  }
+
   /** Whether a row has a running item. A block only runs when some row has. */
   rowRuns(shape: Shape, part: Part): ir.Value {
     const { builder, shapes } = this.widener;

@@ -24,7 +24,7 @@ import { emitCrossLane } from "./emit-cross-lane.js";
 import { hasVectorLayout, MemoryEmitter } from "./emit-memory.js";
 import { emitPerItem } from "./emit-per-item.js";
 import { emitProbe } from "./emit-probe.js";
-import { Mask } from "./mask.js";
+import { knownLanes, Mask } from "./mask.js";
 import { sizeOf } from "./plans.js";
 import { Sites } from "./sites.js";
 import { neededValues, shapesOf, startsAtZero, survey } from "./survey.js";
@@ -72,7 +72,11 @@ function vectorizeBody(state: KernelState, body: Body): void {
       ? builder.icmp("slt", places, builder.splat(live, body.block.lanes))
       : ir.allOnes(widener.wideType(builder.context.i1));
   });
-  new ControlEmitter(widener, new InstructionEmitter(widener, sites, memory)).emitScope(shapes.subject.scope, running);
+  const everyItem = Mask.build(widener, () => ir.allOnes(widener.wideType(builder.context.i1)));
+  const isHot = state.request.tier === "tuned" && body === state.bodies[0];
+  const together = isHot ? (running.values.every(knownLanes) ? running : everyItem) : undefined;
+  const instructions = new InstructionEmitter(widener, sites, memory);
+  new ControlEmitter(widener, instructions, together).emitScope(shapes.subject.scope, running);
   builder.ret();
 
   if (body === state.bodies[0]) state.remarks.push(...widener.remarks);

@@ -120,12 +120,15 @@ export async function judge(path: string, { options, peer, sample }: Judging, on
     );
     // The source draws the sample, so a saved case gets the same one.
     const drawn = [...SAMPLED_CANDIDATES.map((candidate) => `tuned-${candidate}`), ...withheld];
-    const tuned = sample ? [present(drawn[launch.program.request.source.length % drawn.length])] : ["tuned-0", ...withheld];
+    const tuned = sample
+      ? [present(drawn[launch.program.request.source.length % drawn.length])]
+      : ["tuned-0", ...withheld];
     const waiting = ["scalar", ...(only ? [only] : [...(peer ? ["peer"] : []), "quick", ...tuned])];
     for (variant of waiting) {
       const detail = check(launch);
       if (detail) return { ...verdict, failure: { variant, kind: "wrong result", detail } };
-      const candidates = variant === "tuned-0" && !only && !sample ? present(verdict.reports.get(variant)).candidates : 0;
+      const candidates =
+        variant === "tuned-0" && !only && !sample ? present(verdict.reports.get(variant)).candidates : 0;
       for (let candidate = 1; candidate < candidates; candidate++) waiting.push(`tuned-${candidate}`);
     }
     return verdict;
