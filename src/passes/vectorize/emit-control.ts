@@ -142,7 +142,10 @@ export class ControlEmitter {
     const code = [...present(scope.loop).blocks].flatMap(ir.instructions);
     const size = code.length * widener.block.vectors * widener.block.rows;
     const isSmall = scope.inner.size === 0 && size <= COPIED_LOOP_SIZE && !code.some(isPerItem);
-    if (!together || !isSmall || !widener.shapes.isDivergentLoop(scope)) return this.emitScope(scope, entering);
+    if (!together || !isSmall || !widener.shapes.isDivergentLoop(scope)) {
+      this.emitScope(scope, entering);
+      return;
+    }
     const staying = new MaskVariable(widener);
     staying.set(entering);
     ir.buildIf(widener.builder, entering.has(together), () => this.emitScope(scope, together, staying));
