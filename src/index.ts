@@ -1,4 +1,5 @@
 /** The library. docs/library.md is its manual. */
+/// <reference types="node" preserve="true" />
 export { startCompiler } from "./compiler/service/scheduler.js";
 export type { Remark, Tier } from "./opencl/artifact.js";
 export type { ChannelOrder, ChannelType, Sampler } from "./opencl/image.js";

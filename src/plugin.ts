@@ -1,4 +1,5 @@
 /** What a plug-in uses besides the IR layer, `glasscl/llvm`. docs/plugins.md is the guide. */
+/// <reference types="node" preserve="true" />
 export type { Plugin } from "./compiler/plugins.js";
 export { ADDRESS_SPACES } from "./opencl/features.js";
 export { type ArgumentType, demangle, spellType } from "./opencl/mangling.js";

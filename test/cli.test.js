@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
@@ -46,6 +46,12 @@ const RUNS = [
   ["run absent.json", 2, /^$/, /cannot read absent\.json: no such file/],
   ["run wide.cl --global 1", 2, /^$/, /save it as UTF-8/],
   ["rnu", 2, /^$/, /Did you mean run/],
+  ["help rnu", 2, /^$/, /Did you mean run/],
+  ["help run", 0, /^Usage: glasscl run /],
+  [`run ${SQUARE} -hot`, 2, /^$/, /glasscl run --help lists its flags/],
+  ["opt square.cl --passes vectorise", 2, /^$/, /Did you mean vectorize/],
+  ["opt square.cl --passes cpu<vectorise>", 2, /^$/, /Did you mean vectorize/],
+  ["tblgen --tool llvm-tblgen --wy 3", 2, /^$/, /Did you mean --why/],
   ["compile square.cl --emit llvm", 0, /^define .*square/m],
   ["compile square.cl --emit asm --cpu x86-64-v3", 0, /imul|vpmulld/],
   ["compile square.cl -o square.cl", 2, /^$/, /would replace square\.cl/],
@@ -89,9 +95,12 @@ test("Ctrl-C stops an endless kernel, with status 1", async () => {
   assert.equal(status, 1);
 });
 
-test("every command has help", () => {
+test("every command's help fits a terminal, has examples, and names a page that there is", () => {
   for (const name of Object.keys(COMMANDS)) {
-    assert.match(glasscl([name, "--help"]).stdout, new RegExp(`^Usage: glasscl ${name} `));
+    const [flags, further] = glasscl([name, "--help"]).stdout.split("\nExamples:\n");
+    assert.match(flags, new RegExp(`^Usage: glasscl ${name} .*\n\n[A-Z]`));
+    assert.doesNotMatch(flags, /.{81}/);
+    assert.ok(existsSync(/^The manual: (.*)/m.exec(further)[1]));
   }
 });
 

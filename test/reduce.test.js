@@ -157,3 +157,9 @@ for (const [words, message] of [
     assert.equal(status, 2);
   });
 }
+
+test("the numbers that llvm-reduce adds to a struct's name go", () => {
+  const cwd = scratchFolder({ "pair.ll": "%Pair.12.18 = type { i32, i32 }\ndeclare %Pair.12.18 @f()\n" });
+  glasscl(["reduce", "pair.ll", "-j", "2", "--test", "grep", "--test-arg", "declare %Pair"], { cwd });
+  assert.match(readFileSync(join(cwd, "pair.reduced.ll"), "utf8"), /^%Pair = type .*\s*declare %Pair @f\(\)/m);
+});

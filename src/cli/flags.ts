@@ -10,12 +10,14 @@ import {
   type Options,
   parseOption,
 } from "../support/options.js";
+import { FLAG_GROUPS } from "./help.js";
 
 /** A flag whose value is read and checked as `type` says. `name` is in camel case, as the action receives it. */
 export function typedFlag<T>(name: string, type: OptionType<T>, help: string, letter?: string): Option {
   const flag = flagOf(name);
-  if (!type.placeholder) return new Option(letter ? `-${letter}, ${flag}` : flag, help);
-  return new Option(`${flag} <${type.placeholder}>`, help).argParser((written, earlier: unknown) => {
+  const names = letter ? `-${letter}, ${flag}` : flag;
+  if (!type.placeholder) return new Option(names, help);
+  return new Option(`${names} <${type.placeholder}>`, help).argParser((written, earlier: unknown) => {
     const value = parseOption(type, written, flag);
     return type.repeats ? [earlier ?? [], value].flat() : value;
   });
@@ -25,7 +27,7 @@ export function addOptionFlags(command: Command, names: readonly OptionName[] = 
   for (const name of names) {
     const { type, help, otherwise, letter }: OptionRow = OPTIONS[name];
     const flag = typedFlag<unknown>(name, type, type.placeholder ? `${help} (default: ${otherwise})` : help, letter);
-    command.addOption(flag.helpGroup("Compiler and runtime:"));
+    command.addOption(flag.helpGroup(FLAG_GROUPS[/^device./.test(name) ? "device" : "runtime"]));
   }
   return command;
 }

@@ -6,6 +6,7 @@ import { Command } from "commander";
 import { PACKAGE_ROOT } from "../support/folders.js";
 import { runCommandLine } from "./command-line.js";
 import { COMMANDS } from "./commands.js";
+import { describeFurther, HELP } from "./help.js";
 
 const EXIT_STATUSES = `
 Exit status:
@@ -21,15 +22,19 @@ async function main(words: string[]): Promise<void> {
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
+    .configureHelp(HELP)
+    .showHelpAfterError("glasscl --help lists the commands.")
     .addHelpText("after", EXIT_STATUSES);
 
   const wanted = words[0] === "help" ? words[1] : words[0];
-  let respelt = words;
-  for (const [name, { summary, load }] of Object.entries(COMMANDS)) {
-    const command = program.command(name).summary(summary).description(summary);
+  // Asked for help on a command that there is not, commander would not say so.
+  let respelt = wanted && /^\w/.test(wanted) && wanted !== "help" ? [wanted] : words;
+  for (const [name, { summary, examples, page, load }] of Object.entries(COMMANDS)) {
+    const command = program.command(name).summary(summary);
     if (name !== wanted) continue;
     const { define, SPELLINGS = {} } = await load();
-    define(command);
+    command.showHelpAfterError(`glasscl ${name} --help lists its flags.`);
+    define(command.addHelpText("after", describeFurther(name, examples, page)));
     respelt = words.map((word) => word.replace(/^-[a-z]+(?==|$)/, (flag) => SPELLINGS[flag] ?? flag));
   }
   await program.parseAsync(respelt, { from: "user" });

@@ -23,8 +23,17 @@ export interface PipelineFlags extends Options, JsonFlag, Pick<Job, "emit" | "ta
 
 export function addPipelineFlags(command: Command, timeLimit: string): Command {
   command
-    .option("--passes <PIPELINE>", "passes of ours, of plug-ins and of LLVM, in the syntax of LLVM's opt")
-    .addOption(typedFlag("target", text("TARGET"), "a triple, or a name from --list-targets (default: the input's)"))
+    .option(
+      "--passes <PIPELINE>",
+      "passes of ours, of plug-ins and of LLVM, in the syntax of LLVM's opt; also -passes=",
+    )
+    .addOption(
+      typedFlag(
+        "target",
+        text("TARGET"),
+        "a triple, or a name from --list-targets; also -mtriple= (default: the input's)",
+      ),
+    )
     .addOption(typedFlag("emit", choice(Object.keys(FORMS) as Form[]), "what to make after the passes"))
     .addOption(typedFlag("request", path("FILE"), "the kernel, tier and launch facts that a reproducer saved"))
     .addOption(

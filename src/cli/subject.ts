@@ -5,6 +5,7 @@ import { flagOf, type Options } from "../support/options.js";
 import { type OpenLaunch, openLaunch } from "../tools/subject/open.js";
 import type { LaunchFlags } from "../tools/subject/subject.js";
 import { addJsonFlag, addOptionFlags, type JsonFlag, optionsOf } from "./flags.js";
+import { FLAG_GROUPS } from "./help.js";
 import type * as HostProgram from "./host-program.js";
 
 export type SubjectFlags = LaunchFlags & Options & JsonFlag;
@@ -35,7 +36,7 @@ export function addLaunchFlags(command: Command): Command {
       "an argument, as in a launch file: a=0.5, x=[1,2,3], x=data.npy, y.length=1024, y.fill=2",
     ).argParser(collect),
   ];
-  for (const flag of flags) command.addOption(flag.helpGroup("Launch (these override a launch file):"));
+  for (const flag of flags) command.addOption(flag.helpGroup(FLAG_GROUPS.launch));
   return command;
 }
 

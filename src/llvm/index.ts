@@ -1,4 +1,5 @@
 /** The typed IR layer, which passes and plug-ins are written against. */
+/// <reference types="node" preserve="true" />
 export type { Block, Func, Global, Instruction, Metadata, Type, Value } from "./api.js";
 export * from "./attributes.js";
 export * from "./back-ends.js";

@@ -1,4 +1,5 @@
 /** `glasscl/tools`: the command's tools as functions. Each takes an open launch, and gives plain data. */
+/// <reference types="node" preserve="true" />
 export { type AsmSettings, type Assembly, asm, asmOfModule, asmOfObject } from "./asm/asm.js";
 export { disassemble } from "./asm/disassemble.js";
 export { type CheckResult, type CheckSettings, check } from "./check/check.js";

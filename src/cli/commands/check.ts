@@ -77,7 +77,7 @@ export function define(command: Command): void {
   ];
   addSubject(command)
     .description("Run a kernel with its accesses checked, and report its bugs as a compiler reports errors.")
-    .option("--checks <LIST>", `some of ${CHECKS.join(",")}; memory is always on (default: all but api)`, parseChecks);
+    .option("--checks <LIST>", `some of ${CHECKS.join(", ")}; memory is always on (default: all but api)`, parseChecks);
   for (const flag of oclgrind) command.addOption(flag.helpGroup("As in Oclgrind:"));
   const action = subjectAction<Flags>({
     file: (path, flags) =>

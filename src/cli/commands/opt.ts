@@ -43,6 +43,7 @@ async function optimise(file: string, flags: PipelineFlags & { S?: boolean }): P
 
 export function define(command: Command): void {
   addPipelineFlags(command, "no limit")
+    .description("Run glasscl's passes, LLVM's and plug-ins on IR or OpenCL C, and generate code with any back end.")
     .argument("[file]", "LLVM IR (.ll, .bc), or OpenCL C")
     .option("-o, --output <FILE>", "where to write, as .ll, .bc, .s or .o (default: standard output)")
     .option("-S", "write IR as text, whatever the output is called")

@@ -36,7 +36,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const describeSize = ({ lines, bytes }: Size) => (lines === undefined ? count(bytes, "byte") : count(lines, "line"));
 
 function describeProgress({ before, after, tests, seconds }: Summary): string {
-  return `${describeSize(after)} of ${describeSize(before)}, after ${count(tests, "test")} in ${formatSeconds(seconds)}`;
+  return `${describeSize(after)}, down from ${describeSize(before)}, after ${count(tests, "test")} in ${formatSeconds(seconds)}`;
 }
 
 function describeSummary(summary: Summary): string {
@@ -104,6 +104,7 @@ async function reduceFile(file: string, flags: Flags): Promise<void> {
 export function define(command: Command): void {
   const facts = matching("FACTS", new RegExp(`^((${FACTS.join("|")})(,|$))+$`), `some of ${FACTS.join(",")}`);
   addLaunchFlags(addPipelineFlags(command, `${DEFAULT_SECONDS.step}, and ${DEFAULT_SECONDS.script} for a script`))
+    .description("Find how an input fails, name the pass behind it, and shrink the input while it fails in that way.")
     .argument("[file]", "LLVM IR (.ll, .bc), OpenCL C, a launch file (.json) or an Oclgrind .sim file")
     .option("-o, --output <FILE>", "where the best result so far is kept (default: NAME.reduced.EXTENSION)")
     .addOption(
@@ -111,10 +112,12 @@ export function define(command: Command): void {
     )
     .option("--test-arg <WORD>", "an argument for that program, before the candidate", collect)
     .addOption(typedFlag("platform", text("ICD"), "another OpenCL platform: its .icd file, its library or its name"))
-    .addOption(typedFlag("withhold", facts, "facts of the launch that the tuned code is not told"))
+    .addOption(
+      typedFlag("withhold", facts, "facts of the launch that the tuned code is not told, such as global,integers"),
+    )
     .option("--no-check", "keep candidates that have undefined behaviour")
     .addOption(
-      typedFlag("jobs", integer(1, 1024), "how many candidates to test at once").default(
+      typedFlag("jobs", integer(1, 1024), "how many candidates to test at once", "j").default(
         DEFAULT_SETTINGS.jobs,
         "one for each core",
       ),

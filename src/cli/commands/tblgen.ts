@@ -6,6 +6,7 @@ import { InputError } from "../../support/errors.js";
 import { writeOutput } from "../../support/files.js";
 import { choice } from "../../support/option-types.js";
 import { Progress } from "../../support/progress.js";
+import { suggest } from "../../support/suggest.js";
 import { count } from "../../support/terminal.js";
 import { renderPage } from "../../tools/page/page.js";
 import { buildPage } from "../../tools/tblgen/build-page.js";
@@ -32,13 +33,6 @@ interface Flags extends JsonFlag {
   debug?: boolean;
   debugger?: DebuggerName;
 }
-
-const EXAMPLES = `
-Examples:
-  glasscl tblgen -gen-op-defs -I include Ops.td --why 1234
-  glasscl tblgen -gen-op-defs -I include Ops.td --what My_AddOp.assemblyFormat
-  glasscl tblgen build/include/Ops.cpp.inc --html ops.html
-  glasscl tblgen --log bazel.log Ops.cpp.inc --debug`;
 
 const MOST_OTHER_MATCHES = 12;
 
@@ -112,6 +106,19 @@ async function act(words: string[], flags: Flags): Promise<void> {
   }
 }
 
+/** A flag that is not ours goes to the generator, so only its complaint shows that one of ours was mistyped. */
+function suggestOwnFlag(error: unknown, command: Command): never {
+  if (!(error instanceof InputError)) throw error;
+  const [, flag] = /Unknown command line argument '(--[^'=]+)/.exec(error.message) ?? [];
+  const guess =
+    flag &&
+    suggest(
+      flag,
+      command.options.flatMap(({ long }) => long ?? []),
+    );
+  throw guess ? new InputError(`unknown option '${flag}'${guess}`) : error;
+}
+
 export function define(command: Command): void {
   const questions = ["why", "what", "html", "json"];
   const debuggers = choice(Object.keys(DEBUGGERS));
@@ -131,6 +138,5 @@ export function define(command: Command): void {
       new Option("--debug", "run the generator under a debugger, stopped in its back end").conflicts(questions),
     )
     .addOption(typedFlag("debugger", debuggers, "the debugger for --debug (default: gdb)").conflicts(questions))
-    .addHelpText("after", EXAMPLES)
-    .action(act);
+    .action((words: string[], flags: Flags) => act(words, flags).catch((error) => suggestOwnFlag(error, command)));
 }

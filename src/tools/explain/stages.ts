@@ -1,6 +1,7 @@
 /** Picks points of the pipeline by name, and says how long its passes took. */
 import { InputError } from "../../support/errors.js";
 import { sum } from "../../support/statistics.js";
+import { suggest } from "../../support/suggest.js";
 import { formatShare, formatTable, paint } from "../../support/terminal.js";
 import type { Stage } from "./trace-passes.js";
 
@@ -36,8 +37,10 @@ export function selectSnapshots(stages: Stage[], point: string): Snapshot[] {
     stage.pass === pass ? sides.flatMap((each) => snapshot(each, index)) : [],
   );
   if (found.length > 0) return found;
-  const passes = stages.map((stage) => stage.pass).join(", ");
-  throw new InputError(`there is no IR at "${point}"; give ${POINTS_HELP}. The passes that ran are ${passes}`);
+  const passes = stages.map((stage) => stage.pass);
+  throw new InputError(
+    `there is no IR at "${point}"; give ${POINTS_HELP}. The passes that ran are ${passes.join(", ")}${suggest(pass ?? point, passes)}`,
+  );
 }
 
 export function describeTimes(stages: Stage[]): string {

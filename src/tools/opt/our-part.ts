@@ -17,6 +17,8 @@ import { Session } from "./session.js";
 
 export interface OurPart {
   items: (Entry | string)[];
+  /** Of all our passes, and the plug-ins'. */
+  names: string[];
   /** What the front end made of a source. */
   compiled: ProgramArtifact | undefined;
   /** The machine that our pipelines would use, if the job runs one. */
@@ -63,6 +65,7 @@ export async function openOurPart(job: Job): Promise<OurPart> {
   const kernel = job.kernel ?? saved?.kernel.name;
   return {
     items,
+    names: [...registry.entries.keys()],
     compiled,
     verify: saved?.verify,
     openMachine() {

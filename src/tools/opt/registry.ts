@@ -10,6 +10,7 @@ import type { KernelState } from "../../passes/kernel-state.js";
 import type { Pass } from "../../passes/pass.js";
 import type { ProgramState } from "../../passes/prelink/state.js";
 import { InputError, present } from "../../support/errors.js";
+import { suggest } from "../../support/suggest.js";
 
 export type Table = "frontend" | "cpu" | "gpu";
 type Point = (typeof POINTS)[number];
@@ -70,7 +71,13 @@ export class Registry {
       if (!table) return [this.entries.get(item) ?? item];
       const all = this.pipelines[table as Table];
       const end = last ? all.findIndex(({ name, row }) => name === last || row.name === last) : all.length - 1;
-      if (end < 0) throw new InputError(`the pipeline ${table} has no pass "${last}"; --list-passes shows them`);
+      if (end < 0) {
+        const guess = suggest(
+          last ?? "",
+          all.map(({ name }) => name),
+        );
+        throw new InputError(`the pipeline ${table} has no pass "${last}"; --list-passes shows them${guess}`);
+      }
       return all.slice(0, end + 1);
     });
     const names = resolved.map((each) => (typeof each === "string" ? "" : each.name));

@@ -6,6 +6,7 @@ import * as ir from "../../llvm/index.js";
 import { InputError, present } from "../../support/errors.js";
 import { readBytes } from "../../support/files.js";
 import { findHost } from "../../support/host.js";
+import { suggest } from "../../support/suggest.js";
 import { findToolchain } from "../../support/toolchain.js";
 import { enterStep } from "../sandbox/step.js";
 import { generatesCode, isIr, type Job } from "./job.js";
@@ -47,12 +48,19 @@ export async function expand({ passes, plugin, target, llvm }: Job & { llvm: boo
 }
 
 /** Neighbours run as one pipeline where LLVM can read them as one, so that they share analyses as they do in its `opt`. */
-function joinLlvmItems(items: (Entry | string)[], machine: ir.TargetMachine | undefined): (Entry | string)[] {
+function joinLlvmItems(
+  items: (Entry | string)[],
+  machine: ir.TargetMachine | undefined,
+  ourNames: string[] = [],
+): (Entry | string)[] {
   const joined: (Entry | string)[] = [];
   for (const item of items) {
     const last = joined.at(-1);
     const problem = typeof item === "string" && ir.pipelineProblem(item, machine);
-    if (problem) throw new InputError(`${problem}; --list-passes shows them all, and only LLVM's own can be nested`);
+    if (problem) {
+      const advice = "--list-passes shows them all, and only LLVM's own can be nested";
+      throw new InputError(`${problem}; ${advice}${suggest(item, ourNames)}`);
+    }
     const both = typeof last === "string" && typeof item === "string" && `${last},${item}`;
     if (both && !ir.pipelineProblem(both, machine)) joined[joined.length - 1] = both;
     else joined.push(item);
@@ -76,7 +84,7 @@ export async function optimise(job: Job): Promise<{ output?: string | Uint8Array
 
   using builder = new ir.Builder(module);
   const session = ours?.openSession({ module, builder });
-  const rows = joinLlvmItems(ours?.items ?? passes, machine).map((item) =>
+  const rows = joinLlvmItems(ours?.items ?? passes, machine, ours?.names).map((item) =>
     typeof item === "string" ? { name: item, llvm: item } : present(session).lift(item),
   );
   const afterPass = () => {

@@ -21,6 +21,14 @@ const SIGNATURE_REDUCTIONS = "arguments,operands-to-args,arguments-to-return,ins
 
 type Ir = { ir: Uint8Array };
 
+/** With several jobs, llvm-reduce adds a number to a struct's name at each step: `%struct.Pair.12.18.32`. */
+function withPlainTypeNames({ ir }: Ir): Ir {
+  const text = Buffer.from(ir).toString("latin1");
+  const types = new Set(text.match(/^%[\w.]+(?= = type )/gm));
+  const plainer = (name: string) => (types.has(name) ? name.replace(/(\.\d+)+$/, "") : name);
+  return { ir: Buffer.from(text.replace(/%[\w.]+/g, plainer), "latin1") };
+}
+
 /** Gives why llvm-reduce stopped early, if it did. */
 export function shrinkIr(laboratory: Laboratory, start: Ir, judge: Judge<Ir>, keepsSignatures: boolean) {
   return laboratory.withFiles(start, async (path): Promise<string | undefined> => {
@@ -38,14 +46,17 @@ export function shrinkIr(laboratory: Laboratory, start: Ir, judge: Judge<Ir>, ke
     });
     using _process = laboratory.own(() => endTree(child));
 
-    let least = start.ir.length;
-    const answer = async (file: string) => {
-      const candidate = { ir: readFileSync(file) };
+    let best = start;
+    const offer = async (candidate: Ir) => {
       const fails = await judge.test(candidate);
-      if (fails && candidate.ir.length < least) {
-        least = candidate.ir.length;
+      if (fails && candidate.ir.length < best.ir.length) {
+        best = candidate;
         await judge.accept(candidate);
       }
+      return fails;
+    };
+    const answer = async (file: string) => {
+      const fails = await offer({ ir: readFileSync(file) });
       writeFileSync(`${file}.verdict`, fails ? "0\n" : "1\n", { flag: constants.O_RDWR as never });
       rmSync(`${file}.verdict`);
     };
@@ -57,8 +68,8 @@ export function shrinkIr(laboratory: Laboratory, start: Ir, judge: Judge<Ir>, ke
     });
     const [status, signal] = await Promise.race([ended, broken]);
 
-    const result = existsSync(output) ? { ir: readFileSync(output) } : undefined;
-    if (result && result.ir.length < least && (await judge.test(result))) await judge.accept(result);
+    if (existsSync(output)) await offer({ ir: readFileSync(output) });
+    if (extname(path) === ".ll") await offer(withPlainTypeNames(best));
     return status === 0 ? undefined : `llvm-reduce ended early, with ${signal ?? `status ${status}`}`;
   });
 }
