@@ -205,6 +205,9 @@ static void handle(int number, void (*handler)(int, siginfo_t *, void *)) {
   sigaction(number, &action, NULL);
 }
 
+/* Node replaces the handler whenever a program gains its first listener. */
+void glasscl_catch_interrupts(void) { handle(SIGINT, on_interrupt); }
+
 __attribute__((constructor)) static void start(void) {
   pthread_key_create(&runner_key, retire_runner);
   int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
@@ -326,8 +329,6 @@ void glasscl_run(Job *job) {
   uint64_t start = now();
   Runner *runner = this_runner();
   if (!runner) return (void)glasscl_stop(job, NO_MEMORY);
-  /* Node replaces the handler whenever a program gains its first listener. */
-  if (job->interruptible) handle(SIGINT, on_interrupt);
   runner->job = job;
   timer_t timer;
   if (job->timeout && !start_timer(runner, &timer, TIMED_OUT, job->timeout)) job->status = NO_MEMORY, job->timeout = 0;

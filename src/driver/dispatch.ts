@@ -65,7 +65,7 @@ const EXTENSION_FUNCTIONS = new Map([
 
 function findExtensionFunction(call: Channel, name = ""): number {
   const served = EXTENSION_FUNCTIONS.get(name);
-  return served ? present(call.readWords(call.host.symbol("dispatch") + 8 * NAMES.indexOf(served), 1)[0]) : 0;
+  return served ? call.readWord(call.host.symbol("dispatch") + 8 * NAMES.indexOf(served)) : 0;
 }
 
 const ENTRIES: Entries = {

@@ -2,6 +2,7 @@
 
 import type { ObservedTransfer } from "../runtime/observer.js";
 import { Queue } from "./api/queue.js";
+import { COMPLETE, Command, SUBMITTED, type Work } from "./commands.js";
 import {
   type Decoded,
   decodeAll,
@@ -14,8 +15,8 @@ import {
   uint,
   word,
 } from "./entry.js";
-import { ClEvent, COMPLETE, SUBMITTED, type Work } from "./events.js";
-import { stockSpareHandles } from "./handles.js";
+import { ClEvent, eventKin, progressOf } from "./events.js";
+import { bindHandle, stockSpareHandles } from "./handles.js";
 import type { Channel } from "./link/channel.js";
 import { session } from "./session.js";
 import { demand, STATUS } from "./status.js";
@@ -44,21 +45,31 @@ export function submit(
   waitList: ClEvent[],
   eventAddress: number,
 ) {
-  for (const used of work.uses ?? []) demand(used.context === queue.context, "INVALID_CONTEXT");
-  for (const event of waitList) demand(event.context === queue.context, "INVALID_CONTEXT");
+  const { context } = queue;
+  if (work.uses) for (const used of work.uses) demand(used.context === context, "INVALID_CONTEXT");
+  for (const event of waitList) demand(event.context === context, "INVALID_CONTEXT");
   work.accepted?.();
-  const command = queue.add(type, work, waitList);
-  session.observer.history?.enqueued({ event: command, queue, inOrder: queue.inOrder, fence: work.fence, waitList });
-  if (eventAddress === 0) command.release();
-  else if (call.posted) {
-    command.adopt(call.made);
+  const command = new Command(queue, work);
+  for (const { progress } of waitList) command.follow(progress, true);
+  queue.add(command, work.fence, waitList.length > 0);
+  session.observer.history?.enqueued({
+    event: command,
+    queue,
+    inOrder: queue.inOrder,
+    fence: work.fence,
+    waitList: waitList.map(progressOf),
+  });
+  const event = eventAddress === 0 ? undefined : new ClEvent(context, type, command);
+  command.start(event ? event.life : queue.life);
+  if (!call.posted) {
+    if (event) call.writeInteger(eventAddress, event.handle, 8);
+    if (event && work.repeatable) stockSpareHandles();
+    if (work.repeatable) call.permit(eventKin(context));
+  } else if (event) {
+    event.life.handle = bindHandle(event.life, call.made);
     if (command.times) command.times.queued = call.madeAt;
-  } else call.writeInteger(eventAddress, command.handle, 8);
-  if (work.repeatable && !call.posted) {
-    if (eventAddress !== 0) stockSpareHandles();
-    call.permit(command.kin);
   }
-  if (work.usesHost && command.status === SUBMITTED) command.execute();
+  if (work.usesHost && command.status === SUBMITTED) command.execute(call);
   return command;
 }
 
@@ -93,7 +104,8 @@ export function command<const Types extends readonly ParameterType[]>(
 
 /** Moves memory, and tells the observer. */
 export function transfer(what: Omit<ObservedTransfer, "seconds">, move: () => void): void {
-  const start = performance.now();
+  const { observer } = session;
+  const start = observer.transfer ? performance.now() : 0;
   move();
-  session.observer.transfer?.({ ...what, seconds: (performance.now() - start) / 1000 });
+  observer.transfer?.({ ...what, seconds: (performance.now() - start) / 1000 });
 }

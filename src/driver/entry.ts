@@ -4,7 +4,7 @@
  */
 import type { Channel } from "./link/channel.js";
 import { type ClObject, findObject, type ObjectClass } from "./objects.js";
-import { demand, type StatusName } from "./status.js";
+import { demand, refuse, type StatusName } from "./status.js";
 
 /**
  * What must be the same in an argument for a permit (`Channel.permit`) to cover another call. An object must also
@@ -89,11 +89,11 @@ export function properties(known: number[], otherwise: StatusName): ParameterTyp
     decode(call, position) {
       const result: Properties = { list: [], values: new Map() };
       for (let address = call.word(position); address !== 0; address += 16) {
-        const [name = 0] = call.readWords(address, 1);
+        const name = call.readWord(address);
         result.list.push(name);
         if (name === 0) break;
         demand(known.includes(name) && !result.values.has(name), otherwise);
-        const [value = 0] = call.readWords(address + 8, 1);
+        const value = call.readWord(address + 8);
         result.list.push(value);
         result.values.set(name, value);
       }
@@ -103,7 +103,9 @@ export function properties(known: number[], otherwise: StatusName): ParameterTyp
 }
 
 export function decodeAll<Types extends readonly ParameterType[]>(call: Channel, types: Types, first = 0) {
-  return types.map((type, index) => type.decode(call, first + index)) as Decoded<Types>;
+  const values = new Array(types.length);
+  for (let index = 0; index < types.length; index++) values[index] = types[index]?.decode(call, first + index);
+  return values as Decoded<Types>;
 }
 
 /** A function that returns a status. */
@@ -142,12 +144,12 @@ export function pointerFunction<const Types extends readonly ParameterType[]>(
 export function counted(name: string, kind: ObjectClass<ClObject>): Entries {
   return {
     [`clRetain${name}`]: procedure([object(kind, "retains")], ([target], call) => {
-      target.retain(call.posted);
+      target.life.retain(call.posted);
       call.permit();
     }),
-    [`clRelease${name}`]: procedure([object(kind, "releases")], ([target], call) => {
-      demand(target.references > 0, kind.invalid);
-      target.release(call.posted);
+    [`clRelease${name}`]: procedure([object(kind, "releases")], ([{ life }], call) => {
+      if (life.references === 0) refuse(kind.invalid);
+      life.release(call.posted);
       call.permit();
     }),
   };

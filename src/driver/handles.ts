@@ -1,14 +1,14 @@
 /** The handles that the host knows objects by. Each is a `Handle` of native/channel.h, which the stub reads too. */
 import { writeUint64 } from "../runtime/values.js";
 import { HANDLE, HANDLE_BYTES, HANDLES_BYTES, SHARED, SPARES } from "./link/layout.js";
-import type { ClObject } from "./objects.js";
+import type { Life } from "./objects.js";
 import { session } from "./session.js";
 import { refuse } from "./status.js";
 
 /** A handle is not reused until this many others have been freed, so that a stale one is most likely refused. */
 const QUARANTINE = 4096;
 
-const table: (ClObject | undefined)[] = [];
+const table: (Life | undefined)[] = [];
 /** Here a handle is its offset in the shared memory. */
 let freed: number[] = [];
 let reusable: number[] = [];
@@ -38,13 +38,13 @@ export function stockSpareHandles(): void {
 }
 
 /** Gives the object a new handle, or the `spare` one that the stub has given out for it. */
-export function bindHandle(object: ClObject, spare?: number): number {
+export function bindHandle(life: Life, spare?: number): number {
   const { view, address } = session.host;
   const offset = spare ?? reserve() ?? refuse("OUT_OF_RESOURCES");
-  table[indexOf(offset)] = object;
+  table[indexOf(offset)] = life;
   if (spare === undefined) {
-    view.setUint32(offset + HANDLE.kin, object.kin, true);
-    view.setUint32(offset + HANDLE.references, object.references, true);
+    view.setUint32(offset + HANDLE.kin, life.object.kin, true);
+    view.setUint32(offset + HANDLE.references, life.references, true);
   } else if (++spares.used % 64 === 0) stockSpareHandles();
   return address + offset;
 }
@@ -54,7 +54,7 @@ export function freeHandle(handle: number): void {
   freed.push(offsetOf(handle));
 }
 
-export function findByHandle(handle: number): ClObject | undefined {
+export function findByHandle(handle: number): Life | undefined {
   const index = indexOf(offsetOf(handle));
   return Number.isInteger(index) && index >= 0 && index < table.length ? table[index] : undefined;
 }

@@ -2,12 +2,13 @@
  * The driver's loop: take the host's calls in order, and run each command as soon as it is ready. This thread is one
  * of the pool's, but leaves a long launch to another and goes on answering.
  */
+import { performance } from "node:perf_hooks";
 import { setImmediate } from "node:timers/promises";
 import { standIn } from "../runtime/cpu/pool.js";
 import { present } from "../support/errors.js";
+import { commandsAreDue, describeFailure, hasReadyCommands, runNextCommand } from "./commands.js";
 import { DISPATCH_TABLE } from "./dispatch.js";
 import { finishCall, LATER } from "./entry.js";
-import { commandsAreDue, describeFailure, hasReadyCommands, runNextCommand } from "./events.js";
 import { type Channel, HostGone } from "./link/channel.js";
 import { session } from "./session.js";
 import { Refusal, STATUS } from "./status.js";

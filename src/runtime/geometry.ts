@@ -38,8 +38,13 @@ export interface GroupRules {
 }
 
 const LANES = 16;
-const product = ([x, y, z]: Size3) => x * y * z;
-const fillOut = ([x, y, z]: readonly number[], rest: number): Size3 => [x ?? rest, y ?? rest, z ?? rest];
+const product = (sizes: Size3) => sizes[0] * sizes[1] * sizes[2];
+const keyOf = (sizes: Size3) => `${sizes[0]},${sizes[1]},${sizes[2]}`;
+const fillOut = (sizes: readonly number[], rest: number): Size3 => [
+  sizes[0] ?? rest,
+  sizes[1] ?? rest,
+  sizes[2] ?? rest,
+];
 
 /**
  * A pure function of the launch, since results may depend on it. Rows are whole vectors where they can be, and a small
@@ -116,18 +121,29 @@ function resolveGeometry(range: Range, kernel: KernelSignature, rules: GroupRule
     local,
     offset,
     items,
-    keys: { global: `${global}`, local: `${local}`, offset: `${offset}` },
+    keys: { global: keyOf(global), local: keyOf(local), offset: keyOf(offset) },
   };
 }
 
 function sameSizes(given: readonly number[] | undefined, kept: readonly number[] | undefined): boolean {
   if (!Array.isArray(given) || !kept) return given === kept;
-  return given.length === kept.length && kept.every((size, index) => given[index] === size);
+  if (given.length !== kept.length) return false;
+  for (let index = 0; index < kept.length; index++) if (given[index] !== kept[index]) return false;
+  return true;
 }
 
-/** Resolves one kernel's ranges. Most launches repeat the one before, and checking costs more than a short launch. */
+function hashSizes(sizes: readonly number[] | undefined, seed: number): number {
+  let hash = seed;
+  if (!Array.isArray(sizes) || sizes.length > 3) return hash;
+  for (const size of sizes) if (typeof size === "number") hash = Math.imul(hash ^ size, 0x9e3779b1) >> 2;
+  return hash;
+}
+
+const MOST_KEPT_GEOMETRIES = 128;
+
+/** Resolves one kernel's ranges. Most launches repeat a recent one, and checking costs more than a short launch. */
 export class GeometryResolver {
-  #last: { range: Range; geometry: Geometry } | undefined;
+  readonly #kept = new Map<number, { range: Range; geometry: Geometry }>();
 
   constructor(
     readonly kernel: KernelSignature,
@@ -136,18 +152,23 @@ export class GeometryResolver {
 
   resolve(range: Range): Geometry | Refusal {
     const { global, local, offset } = range;
-    const last = this.#last;
+    const hash = hashSizes(offset, hashSizes(local, hashSizes(global, 1)));
+    const kept = this.#kept.get(hash);
     if (
-      last &&
-      sameSizes(global, last.range.global) &&
-      sameSizes(local, last.range.local) &&
-      sameSizes(offset, last.range.offset)
+      kept &&
+      sameSizes(global, kept.range.global) &&
+      sameSizes(local, kept.range.local) &&
+      sameSizes(offset, kept.range.offset)
     ) {
-      return last.geometry;
+      return kept.geometry;
     }
     const geometry = resolveGeometry(range, this.kernel, this.rules);
     if ("problem" in geometry) return geometry;
-    this.#last = { range: { global: global.slice(), local: local?.slice(), offset: offset?.slice() }, geometry };
+    if (this.#kept.size === MOST_KEPT_GEOMETRIES) this.#kept.clear();
+    this.#kept.set(hash, {
+      range: { global: global.slice(), local: local?.slice(), offset: offset?.slice() },
+      geometry,
+    });
     return geometry;
   }
 }

@@ -33,6 +33,8 @@ interface History {
   /** In the launch at hand. */
   value: FactValue;
   counts: Map<FactValue, number>;
+  /** What `counts` had for that value before the launch. */
+  count: number;
   worthStating: boolean;
 }
 
@@ -53,6 +55,8 @@ export interface Choice {
   settled: boolean;
 }
 
+const awaitsFirstCode = ({ tournament }: Variant) => tournament.compiling && !tournament.code;
+
 export class Tiering {
   readonly #histories: History[];
   /** The most specialised come first. */
@@ -71,7 +75,7 @@ export class Tiering {
     /** Whether the cache has a tournament's winner for these facts. */
     readonly wasTuned: (launch: Launch, facts: Fact[]) => boolean,
   ) {
-    this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), worthStating: false }));
+    this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), count: 0, worthStating: false }));
   }
 
   choose(launch: Launch): Choice {
@@ -92,8 +96,7 @@ export class Tiering {
       }
       if (choice.covered && choice.tournament) break;
     }
-    const isBusy = () => this.#variants.some(({ tournament }) => tournament.compiling && !tournament.code);
-    if (!choice.covered && this.#heat >= 1 && !isBusy()) this.#addVariant(launch, basic);
+    if (!choice.covered && this.#heat >= 1 && !this.#variants.some(awaitsFirstCode)) this.#addVariant(launch, basic);
     return choice;
   }
 
@@ -130,10 +133,12 @@ export class Tiering {
     for (const history of this.#histories) {
       const { counts } = history;
       const value = history.fact.read(launch);
+      if (counts.size <= MOST_VALUES && (history.count < 2 || value !== history.value || counts.size === 0)) {
+        history.count = counts.get(value) ?? 0;
+        if (history.count < 2) counts.set(value, history.count + 1);
+      }
       history.value = value;
-      const count = counts.get(value) ?? 0;
-      if (count < 2 && counts.size <= MOST_VALUES) counts.set(value, count + 1);
-      history.worthStating = count > 0 && counts.size <= mostValues;
+      history.worthStating = history.count > 0 && counts.size <= mostValues;
     }
   }
 

@@ -3,9 +3,9 @@
 import { FEATURES, LANGUAGE_VERSIONS, SUB_GROUP_SIZES } from "../../opencl/features.js";
 import { WARP_LANES } from "../../opencl/ptx.js";
 import { LIMITS } from "../../support/limits.js";
+import { readClock } from "../commands.js";
 import { DEVICE_TYPES, type DeviceDescription } from "../device-description.js";
 import { type Entries, object, procedure, word } from "../entry.js";
-import { readClock } from "../events.js";
 import { BUFFER_ALIGNMENT } from "../link/heap.js";
 import { handles, type InfoTable, query, words } from "../query.js";
 import { session } from "../session.js";

@@ -1,4 +1,6 @@
 /** Events as the host sees them: waits, user events, callbacks, times, markers and barriers. */
+
+import { COMPLETE, type Command, Progress, RUNNING, SUBMITTED, wantCommands, whenAllComplete } from "../commands.js";
 import { command, submit } from "../enqueue.js";
 import {
   counted,
@@ -13,7 +15,7 @@ import {
   userData,
   word,
 } from "../entry.js";
-import { ClEvent, COMPLETE, Command, RUNNING, SUBMITTED, wantCommands, whenAllComplete } from "../events.js";
+import { ClEvent, progressOf } from "../events.js";
 import { first, handles, query, words } from "../query.js";
 import { session } from "../session.js";
 import { demand, STATUS } from "../status.js";
@@ -26,17 +28,17 @@ const event = object(ClEvent);
 const events = objects(ClEvent, "INVALID_VALUE");
 const queue = object(Queue);
 
-function pollStatus(target: ClEvent): number {
-  if (target.status > COMPLETE) wantCommands();
-  else session.observer.history?.awaited(target);
-  return target.status;
+function pollStatus({ progress }: ClEvent): number {
+  if (progress.status > COMPLETE) wantCommands();
+  else session.observer.history?.awaited(progress);
+  return progress.status;
 }
 
 function timeOf(moment: keyof NonNullable<Command["times"]>) {
-  return (target: ClEvent) => {
-    demand(target instanceof Command && target.times && target.status === COMPLETE, "PROFILING_INFO_NOT_AVAILABLE");
-    session.observer.history?.awaited(target);
-    return words(target.times[moment]);
+  return ({ command }: ClEvent) => {
+    demand(command?.times && command.status === COMPLETE, "PROFILING_INFO_NOT_AVAILABLE");
+    session.observer.history?.awaited(command);
+    return words(command.times[moment]);
   };
 }
 
@@ -45,37 +47,38 @@ export const EVENT_ENTRIES: Entries = {
   clWaitForEvents: procedure([uint, events], ([, awaited], call) => {
     demand(awaited.length > 0, "INVALID_VALUE");
     for (const one of awaited) demand(one.context === awaited[0]?.context, "INVALID_CONTEXT");
-    whenAllComplete(awaited, () => {
-      for (const one of awaited) session.observer.history?.awaited(one);
-      const failed = awaited.filter(({ status }) => status < 0);
-      for (const one of failed) if (one instanceof Command) one.queue.takeFailure();
+    whenAllComplete(awaited.map(progressOf), () => {
+      for (const { progress } of awaited) session.observer.history?.awaited(progress);
+      const failed = awaited.filter(({ progress }) => progress.status < 0);
+      for (const one of failed) one.command?.queue.takeFailure();
       call.finish(failed.length > 0 ? STATUS.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : STATUS.SUCCESS);
     });
     return LATER;
   }),
-  clCreateUserEvent: creator([context], ([owner]) => new ClEvent(owner, COMMAND.user, SUBMITTED)),
-  clSetUserEventStatus: procedure([event, int], ([target, status]) => {
-    demand(target.type === COMMAND.user, "INVALID_EVENT");
+  clCreateUserEvent: creator([context], ([owner]) => new ClEvent(owner, COMMAND.user, new Progress(SUBMITTED))),
+  clSetUserEventStatus: procedure([event, int], ([{ type, progress }, status]) => {
+    demand(type === COMMAND.user, "INVALID_EVENT");
     demand(status <= COMPLETE, "INVALID_VALUE");
-    demand(target.status === SUBMITTED, "INVALID_OPERATION");
-    session.observer.history?.signalled(target);
-    target.advance(status);
+    demand(progress.status === SUBMITTED, "INVALID_OPERATION");
+    session.observer.history?.signalled(progress);
+    progress.advance(status);
   }),
   clSetEventCallback: procedure([event, int, word, userData], ([target, status, callee, data]) => {
     demand(callee && [SUBMITTED, RUNNING, COMPLETE].includes(status), "INVALID_VALUE");
     const revoke = session.host.bequeath([callee, target.handle, STATUS.OUT_OF_RESOURCES, data]);
     // The callback may ask about the event, which the host need not have kept.
-    target.hold();
-    target.watch(status, () => {
+    const { life, progress } = target;
+    life.hold();
+    progress.watch(status, () => {
       revoke();
-      if (status === COMPLETE) session.observer.history?.awaited(target);
-      session.host.notify([callee, target.handle, target.status < 0 ? target.status : status, data], () =>
-        target.letGo(),
+      if (status === COMPLETE) session.observer.history?.awaited(progress);
+      session.host.notify([callee, target.handle, progress.status < 0 ? progress.status : status, data], () =>
+        life.letGo(),
       );
     });
   }),
   clGetEventInfo: query([event], first, {
-    COMMAND_QUEUE: [0x11d0, (target) => handles(target instanceof Command ? target.queue : undefined)],
+    COMMAND_QUEUE: [0x11d0, (target) => handles(target.command?.queue)],
     COMMAND_TYPE: [0x11d1, ({ type }) => type],
     REFERENCE_COUNT: [0x11d2, ({ references }) => references],
     COMMAND_EXECUTION_STATUS: [0x11d3, pollStatus],

@@ -37,7 +37,7 @@ export function writeArgument(
     return undefined;
   }
 
-  const [handle = 0] = address ? call.readWords(address, 1) : [];
+  const handle = address ? call.readWord(address) : 0;
   let memory: Memory | undefined;
   if (parameter.kind === "value") {
     findObject(handle, DeviceQueue, "INVALID_DEVICE_QUEUE");

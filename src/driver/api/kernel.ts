@@ -36,7 +36,7 @@ const QUALIFIER_BITS = { const: 1, restrict: 2, volatile: 4, pipe: 8 };
 const EXEC_INFO = { svmPointers: 0x11b6, fineGrainSystem: 0x11b7 };
 
 /** A kernel as one device runs it. */
-interface Placed {
+export interface Placed {
   program: Program;
   kernel: DeviceKernel;
   geometries: GeometryResolver;
@@ -51,10 +51,11 @@ export class ClKernel extends ClObject {
   /** For each parameter: undefined until it is set, then its memory object or null. */
   bound: (Memory | null | undefined)[];
   #block: ArgumentBlock;
-  /** How many waiting launches have the block too, so that it must be copied before it is changed. */
+  /** How many waiting launches have the block and `bound` too, so that those must be copied before they change. */
   #sharers = 0;
   /** For each `local` parameter, the most bytes that it has been given. */
   #largestLocal: number[];
+  #uses: (ClKernel | Memory)[] | undefined;
 
   constructor(
     readonly program: ClProgram,
@@ -71,7 +72,7 @@ export class ClKernel extends ClObject {
     this.bound = this.signature.parameters.map(() => undefined);
     this.#largestLocal = this.bound.map(() => 0);
     this.#block = new ArgumentBlock(this.signature);
-    this.dependOn(program);
+    this.life.dependOn(program.life);
     program.kernelCount++;
   }
 
@@ -90,6 +91,15 @@ export class ClKernel extends ClObject {
       this.#placed.set(device, placed);
     }
     return placed;
+  }
+
+  /** What a launch now would need to be kept alive. */
+  get uses(): (ClKernel | Memory)[] {
+    if (!this.#uses) {
+      this.#uses = [this];
+      for (const memory of this.bound) if (memory) this.#uses.push(memory);
+    }
+    return this.#uses;
   }
 
   localBytesOn({ kernel }: Placed): number {
@@ -117,10 +127,10 @@ export class ClKernel extends ClObject {
    */
   set(index: number, write: (block: ArgumentBlock, slot: Slot) => Memory | undefined): boolean {
     demand(index < this.bound.length, "INVALID_ARG_INDEX");
-    if (this.#sharers > 0) this.#block = this.#block.clone();
-    this.#sharers = 0;
+    if (this.#sharers > 0) [this.#block, this.bound, this.#sharers] = [this.#block.clone(), [...this.bound], 0];
     const slot = present(this.#block.slots[index]);
     const memory = write(this.#block, slot);
+    if (memory !== (this.bound[index] ?? undefined)) this.#uses = undefined;
     this.bound[index] = memory ?? null;
     const grows = slot.parameter.kind === "local" && slot.extent.bytes > present(this.#largestLocal[index]);
     if (grows) this.#largestLocal[index] = slot.extent.bytes;
@@ -139,7 +149,7 @@ export class ClKernel extends ClObject {
     return copy;
   }
 
-  protected override destroy(): void {
+  override destroy(): void {
     this.program.kernelCount--;
   }
 }
@@ -175,9 +185,17 @@ export const KERNEL_ENTRIES: Entries = {
   clCloneKernel: creator([kernel], ([original]) => original.clone()),
   ...counted("Kernel", ClKernel),
 
-  clSetKernelArg: procedure([kernel, uint, word, hinted("value", -1, 1)], ([target, index, size, address], call) => {
-    if (target.set(index, (block, slot) => writeArgument(call, block, slot, size, address))) call.permit();
-  }),
+  // Written out, since no call is made more often.
+  clSetKernelArg: {
+    parameters: [kernel, uint, word, hinted("value", -1, 1)],
+    returns: "status",
+    serve(call) {
+      const [target, index] = [kernel.decode(call, 0), call.halfWord(1)];
+      if (target.set(index, (block, slot) => writeArgument(call, block, slot, call.word(2), call.word(3))))
+        call.permit();
+      return 0;
+    },
+  },
   clSetKernelArgSVMPointer: procedure([kernel, uint, word], ([target, index, address]) =>
     target.set(index, (block, slot) => {
       const memory = findSharedVirtual(address);

@@ -1,11 +1,12 @@
 /** Enqueues kernels. */
-import type { Range } from "../../runtime/geometry.js";
+import type { Geometry, Range } from "../../runtime/geometry.js";
+import type { Launch } from "../../runtime/launch.js";
 import { InputError } from "../../support/errors.js";
 import { command, type Enqueued } from "../enqueue.js";
 import { type Entries, hinted, uint } from "../entry.js";
 import { session } from "../session.js";
 import { demand, refuse } from "../status.js";
-import { type ClKernel, kernel } from "./kernel.js";
+import { type ClKernel, kernel, type Placed } from "./kernel.js";
 import type { Memory } from "./memory.js";
 import type { Queue } from "./queue.js";
 import { sharedVirtual, sharedVirtualBound } from "./shared-virtual.js";
@@ -27,14 +28,56 @@ function failure({ signature }: ClKernel, index: number): Enqueued {
   };
 }
 
-function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enqueued {
-  demand(target.context.devices.includes(device), "INVALID_CONTEXT");
+/** A class, since closures for each launch would cost more than a short one takes. */
+class EnqueuedLaunch implements Enqueued {
+  readonly uses: (ClKernel | Memory)[];
+  readonly #launch: Launch;
+  /** One for each parameter. */
+  readonly #memories: ClKernel["bound"];
+
+  constructor(
+    readonly target: ClKernel,
+    readonly placed: Placed,
+    geometry: Geometry,
+    readonly localWasGiven: boolean,
+  ) {
+    this.#launch = { geometry, arguments: target.snapshot(), reachableBytes: sharedVirtualBound() };
+    this.#memories = target.bound;
+    this.uses = target.uses;
+  }
+
+  get repeatable(): boolean {
+    return this.target.mostLocalBytesOn(this.placed) <= this.placed.description.localBytes;
+  }
+
+  run(): void {
+    const launch = this.#launch;
+    if (launch.geometry.items === 0) return;
+    const { program, kernel, description } = this.placed;
+    const { observer } = session;
+    // An observer looks at the host's memory, so under one a GPU's launch copies its buffers both ways.
+    if (description.kind === "cuda" && !observer.launch) for (const memory of this.#memories) memory?.useOnGpu();
+    else for (const memory of this.#memories) memory?.use();
+    if (observer.launch) {
+      const { localWasGiven } = this;
+      const access = this.#memories.map((memory) => memory?.access);
+      observer.launch({ ...launch, program, kernel, localWasGiven, access, sharedVirtual }, () =>
+        kernel.runSync(launch),
+      );
+    } else kernel.runSync(launch);
+    this.target.returnSnapshot(launch.arguments);
+  }
+}
+
+function prepareLaunch(target: ClKernel, range: Range, { device, context }: Queue): Enqueued {
+  demand(target.context === context, "INVALID_CONTEXT");
   const placed = target.on(device);
-  const { program, kernel, geometries, description } = placed;
-  const memories: Memory[] = [];
-  for (const memory of target.bound) {
+  const { geometries, description } = placed;
+  let released = -1;
+  for (let index = 0; index < target.bound.length; index++) {
+    const memory = target.bound[index];
     demand(memory !== undefined, "INVALID_KERNEL_ARGS");
-    if (memory) memories.push(memory);
+    if (memory?.life.over) released = index;
   }
   const geometry = geometries.resolve(range);
   if ("problem" in geometry) {
@@ -42,29 +85,9 @@ function prepareLaunch(target: ClKernel, range: Range, { device }: Queue): Enque
     refuse(isTooLong ? "INVALID_WORK_ITEM_SIZE" : REFUSALS[geometry.part]);
   }
   demand(target.localBytesOn(placed) <= description.localBytes, "OUT_OF_RESOURCES");
-
   // The specification has no status for this, and the stub may have returned already.
-  const released = target.bound.findIndex((memory) => memory?.destroyed);
   if (released >= 0) return failure(target, released);
-
-  const launch = { geometry, arguments: target.snapshot(), reachableBytes: sharedVirtualBound() };
-  const access = session.observer.launch ? target.bound.map((memory) => memory?.access) : [];
-  const runKernel = () => kernel.runSync(launch);
-  return {
-    uses: [target, ...memories],
-    repeatable: target.mostLocalBytesOn(placed) <= description.localBytes,
-    run() {
-      if (geometry.items === 0) return;
-      const { observer } = session;
-      // An observer looks at the host's memory, so under one a GPU's launch copies its buffers both ways.
-      if (description.kind === "cuda" && !observer.launch) for (const memory of memories) memory.useOnGpu();
-      else for (const memory of memories) memory.use();
-      if (observer.launch) {
-        observer.launch({ ...launch, program, kernel, localWasGiven: !!range.local, access, sharedVirtual }, runKernel);
-      } else runKernel();
-      target.returnSnapshot(launch.arguments);
-    },
-  };
+  return new EnqueuedLaunch(target, placed, geometry, range.local !== undefined);
 }
 
 export const LAUNCH_ENTRIES: Entries = {
@@ -73,16 +96,12 @@ export const LAUNCH_ENTRIES: Entries = {
     [kernel, uint, hinted("sizes", -1, 8), hinted("sizes", -2, 8), hinted("sizes", -3, 8)],
     ([target, dimensions, offset, global, local], call, queue) => {
       demand(dimensions >= 1 && dimensions <= 3, "INVALID_WORK_DIMENSION");
-      const read = (address: number) => (address ? call.readWords(address, dimensions) : undefined);
-      return prepareLaunch(
-        target,
-        {
-          global: read(global) ?? Array(dimensions).fill(0),
-          local: read(local),
-          offset: read(offset),
-        },
-        queue,
-      );
+      const range = {
+        global: global ? call.readWords(global, dimensions) : Array(dimensions).fill(0),
+        local: local ? call.readWords(local, dimensions) : undefined,
+        offset: offset ? call.readWords(offset, dimensions) : undefined,
+      };
+      return prepareLaunch(target, range, queue);
     },
   ),
   clEnqueueTask: command(0x11f1, [kernel], ([target], _, queue) =>

@@ -8,7 +8,7 @@ import { libc } from "../../support/libc.js";
 import { command, type Enqueued, transfer } from "../enqueue.js";
 import { counted, destructorSetter, type Entries, object, objects, properties, uint, word } from "../entry.js";
 import { kinOf } from "../handles.js";
-import type { Placement, Region } from "../link/channel.js";
+import type { Channel, Placement, Region } from "../link/channel.js";
 import type { Block } from "../link/heap.js";
 import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
@@ -97,7 +97,7 @@ export class Memory extends ClObject {
     this.bytes = bytes;
     this.address = within ? within.parent.address + within.offset : block.address;
     this.hostAddress = flags & useHost ? hostAddress : 0;
-    this.dependOn(within?.parent ?? context);
+    this.life.dependOn((within?.parent ?? context).life);
   }
 
   /** The object that the host made this one from. Shared virtual memory is not one. */
@@ -138,7 +138,7 @@ export class Memory extends ClObject {
     demand(!(this.flags & (hostNoAccess | (access === "read" ? hostWriteOnly : hostReadOnly))), "INVALID_OPERATION");
   }
 
-  protected override destroy(): void {
+  override destroy(): void {
     this.#onGpu?.resident.discard();
     if (this.settings.within) return;
     session.observer.history?.freed({ start: this.address, bytes: this.bytes });
@@ -148,15 +148,41 @@ export class Memory extends ClObject {
 
 export const flat = (address: number): Placement => ({ address, rowPitch: 0, slicePitch: 0 });
 
+const areaOf = ({ address, rowPitch, slicePitch }: Placement, region: Region) => ({
+  address,
+  rowPitch,
+  slicePitch,
+  region,
+});
+
+const SHORT_READ_BYTES = 4096;
+
 const volume = ([bytes, rows, slices]: Region) => bytes * rows * slices;
 
 /** Copies between the host's own memory and the shared memory, either way. */
-export function copyThroughHost(kind: "read" | "write" | "copy", to: Placement, from: Placement, region: Region): void {
-  const areas = {
-    from: kind === "write" ? undefined : { ...from, region },
-    to: kind === "read" ? undefined : { ...to, region },
+export function copyThroughHost(
+  kind: "read" | "write" | "copy",
+  to: Placement,
+  from: Placement,
+  region: Region,
+  call?: Channel,
+): void {
+  const bytes = volume(region);
+  const move = () => {
+    // Nobody knows of the command until its call returns, so a short read can go with the answer.
+    if (call && kind === "read" && bytes === region[0] && bytes <= SHORT_READ_BYTES)
+      call.writeFrom(to.address, from.address, bytes);
+    else session.host.hands.copy(to, from, region);
   };
-  transfer({ kind, bytes: volume(region), ...areas }, () => session.host.hands.copy(to, from, region));
+  transfer(
+    {
+      kind,
+      bytes,
+      from: kind === "write" ? undefined : areaOf(from, region),
+      to: kind === "read" ? undefined : areaOf(to, region),
+    },
+    move,
+  );
 }
 
 /** A read or a write by the host of part of an object, which stands at `inside`. */
@@ -170,9 +196,9 @@ export function hostTransfer(
   demand(outside.address, "INVALID_VALUE");
   memory.demandHostMay(kind);
   const [to, from] = kind === "read" ? [outside, inside] : [inside, outside];
-  const run = () => {
+  const run = (call?: Channel) => {
     memory.use(kind);
-    copyThroughHost(kind, to, from, region);
+    copyThroughHost(kind, to, from, region, call);
   };
   return { uses: [memory], blocking, usesHost: true, run };
 }
@@ -186,7 +212,7 @@ export function deviceCopy(uses: Memory[], to: Placement, from: Placement, regio
       address + y * rowPitch + z * slicePitch;
     for (let z = 0; z < slices; z++) for (let y = 0; y < rows; y++) libc.memmove(at(to, y, z), at(from, y, z), bytes);
   };
-  const areas = { from: { ...from, region }, to: { ...to, region } };
+  const areas = { from: areaOf(from, region), to: areaOf(to, region) };
   return { uses, repeatable: true, run: () => transfer({ kind: "copy", bytes: volume(region), ...areas }, copy) };
 }
 
@@ -207,7 +233,7 @@ export function mapRegion(
   if (flags & ~MAP_FLAG.read) memory.demandHostMay("write");
   const isCopy = inside.address !== outside.address;
   const move = (kind: "map" | "unmap", needed: boolean, to: Placement, from: Placement) => {
-    const area = { ...inside, region };
+    const area = areaOf(inside, region);
     const touched = flags !== MAP_FLAG.read ? { to: area } : kind === "map" ? { from: area } : {};
     const bytes = isCopy && needed ? volume(region) : 0;
     transfer({ kind, bytes, ...touched }, () => bytes > 0 && session.host.hands.copy(to, from, region));

@@ -37,7 +37,7 @@ export class ClProgram extends ClObject {
     readonly loaded?: ProgramBinary,
   ) {
     super();
-    this.dependOn(context);
+    this.life.dependOn(context.life);
   }
 
   get binary(): ProgramBinary | undefined {
@@ -87,7 +87,7 @@ export class ClProgram extends ClObject {
     return this.built !== undefined;
   }
 
-  protected override destroy(): void {
+  override destroy(): void {
     this.built?.dispose();
     this.built = undefined;
     this.#encoded = undefined;

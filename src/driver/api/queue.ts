@@ -1,5 +1,9 @@
 /** Command queues: the order that they put on commands, and waiting for them. */
+
 import { LIMITS } from "../../support/limits.js";
+
+import { COMPLETE, type Command, whenAllComplete } from "../commands.js";
+
 import type { Enqueued } from "../enqueue.js";
 import {
   counted,
@@ -13,7 +17,6 @@ import {
   uint,
   word,
 } from "../entry.js";
-import { type ClEvent, COMPLETE, Command, whenAllComplete } from "../events.js";
 import { ClObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
 import { session } from "../session.js";
@@ -36,7 +39,7 @@ abstract class AnyQueue extends ClObject {
   ) {
     super();
     demand(context.devices.includes(device), "INVALID_DEVICE");
-    this.dependOn(context);
+    this.life.dependOn(context.life);
   }
 }
 
@@ -46,7 +49,7 @@ const defaultQueues = new WeakMap<Context, DeviceQueue>();
 export class DeviceQueue extends AnyQueue {
   size = LIMITS.deviceQueueBytes;
 
-  protected override destroy(): void {
+  override destroy(): void {
     if (defaultQueues.get(this.context) === this) defaultQueues.delete(this.context);
   }
 }
@@ -56,7 +59,7 @@ function createDeviceQueue(owner: Context, chosen: Device, flags: number, { list
   demand(flags & FLAG.outOfOrder && size <= LIMITS.deviceQueueBytes, "INVALID_VALUE");
   demand(chosen.description.kind === "cpu", "INVALID_QUEUE_PROPERTIES");
   const existing = flags & FLAG.onDeviceDefault ? defaultQueues.get(owner) : undefined;
-  existing?.retain();
+  existing?.life.retain();
   if (existing) return existing;
   const created = Object.assign(new DeviceQueue(owner, chosen, flags, list), { size });
   if (flags & FLAG.onDeviceDefault) defaultQueues.set(owner, created);
@@ -90,19 +93,18 @@ export class Queue extends AnyQueue {
     return this.#loose.size === 0 ? barrier : [...barrier, ...this.#loose];
   }
 
-  add(type: number, work: Enqueued, waitList: ClEvent[]): Command {
+  add(command: Command, fence: Enqueued["fence"], hasWaitList: boolean): void {
     const { inOrder } = this;
-    const followsAll = inOrder || (work.fence !== undefined && waitList.length === 0);
-    const earlier = followsAll ? this.last : this.#barrier ? [this.#barrier] : [];
-    const command = new Command(this, type, work, waitList, earlier);
-    if (inOrder || work.fence === "barrier") {
+    const followsAll = inOrder || (fence !== undefined && !hasWaitList);
+    if (this.#barrier) command.follow(this.#barrier);
+    if (followsAll && this.#loose.size > 0) for (const earlier of this.#loose) command.follow(earlier);
+    if (inOrder || fence === "barrier") {
       this.#barrier = command;
       if (followsAll && this.#loose.size > 0) this.#loose.clear();
     } else {
       this.#loose.add(command);
       command.watch(COMPLETE, () => this.#loose.delete(command));
     }
-    return command;
   }
 
   /** The status of a call that has waited on the queue. A host that asks for no events must still hear of a fault. */

@@ -29,7 +29,7 @@ export class ClSampler extends ClObject {
     const [addressing, filter] = [ADDRESSINGS[addressingCode - FIRST_ADDRESSING], FILTERS[filterCode - FIRST_FILTER]];
     demand(addressing && filter && normalized <= 1, "INVALID_VALUE");
     this.bits = packSampler({ normalized: normalized === 1, addressing, filter });
-    this.dependOn(context);
+    this.life.dependOn(context.life);
   }
 }
 

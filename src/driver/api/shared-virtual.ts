@@ -30,7 +30,7 @@ export class SharedVirtual extends Memory {
   free(): void {
     allocations.splice(countUpTo(this.address) - 1, 1);
     if (allocations.length === 0) largest = 0;
-    this.release();
+    this.life.release();
   }
 }
 

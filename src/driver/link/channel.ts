@@ -4,6 +4,7 @@
  */
 import { readUint64, writeUint64 } from "../../runtime/values.js";
 import { assert } from "../../support/errors.js";
+import { libc } from "../../support/libc.js";
 import type { Host } from "./host.js";
 import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, REQUEST, SHARED } from "./layout.js";
 
@@ -155,11 +156,15 @@ export class Channel {
   /** An array of sizes or pointers. */
   readWords(address: number, count: number): number[] {
     const hinted = this.#findHint(address, 8 * count);
-    const copy = hinted === undefined ? this.read(address, 8 * count) : undefined;
-    const view = copy ? new DataView(copy.buffer, copy.byteOffset) : this.#shared;
-    const words: number[] = [];
-    for (let index = 0; index < count; index++) words.push(readUint64(view, (hinted ?? 0) + 8 * index));
+    const view = hinted === undefined ? this.#readView(address, 8 * count) : this.#shared;
+    const words = new Array<number>(count);
+    for (let index = 0; index < count; index++) words[index] = readUint64(view, (hinted ?? 0) + 8 * index);
     return words;
+  }
+
+  readWord(address: number): number {
+    const hinted = this.#findHint(address, 8);
+    return hinted === undefined ? readUint64(this.#readView(address, 8), 0) : readUint64(this.#shared, hinted);
   }
 
   /** The bytes of a string, without its terminator. */
@@ -176,6 +181,13 @@ export class Channel {
   write(address: number, data: Uint8Array): void {
     if (address === 0) return;
     this.#send(data, (from, done, size) => this.#askToCopy(address + done, from, size));
+  }
+
+  /** The same for up to `DATA_BYTES` of the shared memory, as they are now. */
+  writeFrom(address: number, from: number, bytes: number): void {
+    const lent = this.#data + this.#reserve(bytes);
+    libc.memmove(lent, from, bytes);
+    this.#askToCopy(address, lent, bytes);
   }
 
   writeInteger(address: number, value: number, bytes: 4 | 8): void {
@@ -196,6 +208,11 @@ export class Channel {
   print(text: Uint8Array): void {
     this.#send(text, (from, _, size) => this.ask(this.host.symbol("print"), from, size));
     this.flush();
+  }
+
+  #readView(address: number, bytes: number): DataView {
+    const copy = this.read(address, bytes);
+    return new DataView(copy.buffer, copy.byteOffset);
   }
 
   #send(data: Uint8Array, use: (from: number, done: number, size: number) => void): void {
