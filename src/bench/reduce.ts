@@ -1,8 +1,8 @@
 /** `npm run bench:reduce`: `glasscl reduce` beside C-Vise and llvm-reduce, on planted bugs. docs/reduce.md has the method. */
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { copyFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { join as joinWords, quote } from "shlex";
@@ -11,6 +11,7 @@ import { typedFlag } from "../cli/flags.js";
 import { InputError } from "../support/errors.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
 import { choice } from "../support/option-types.js";
+import { Scratch } from "../support/scratch.js";
 import { findToolchain } from "../support/toolchain.js";
 import { tokenise } from "../tools/reduce/source/tokens.js";
 import { endTree } from "../tools/sandbox/watchdog.js";
@@ -57,7 +58,7 @@ function contestsOf({ name, kernel, pass, says, tier }: Bug): Contest[] {
     `cp ${quote(join(PLANTED, `${kernel}.json`))} .`,
     `${run("right")} --tier scalar`,
     `${run("wrong")} --tier ${tier} ${joinWords(plugin)}`,
-    "! diff -r right wrong",
+    "! diff -rq right wrong",
     `${glasscl} check ${kernel}.json --timeout 2 --cache-size 0`,
   ];
   return [{ form: "source", words: [`${kernel}.json`, ...plugin], script: script.join(" &&\n") }];
@@ -135,14 +136,14 @@ async function bench(
   if (form !== "ir" && spawnSync("cvise", ["--version"]).error) {
     throw new InputError("C-Vise is not installed: apt-get install cvise, or pass --form ir");
   }
-  const root = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
-  process.on("exit", () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+  const scratch = new Scratch("bench");
+  process.on("exit", () => scratch[Symbol.dispose]());
   const print = ([name = "", ...cells]: string[]) =>
     console.log(name.padEnd(20) + cells.map((cell) => cell.padStart(12)).join(""));
   print(["", "form", "tokens", "glasscl s", "tokens", "peer s", "tokens", "speed-up", "goal"]);
   for (const bug of all.filter(({ name }) => names.length === 0 || names.includes(name))) {
     for (const contest of contestsOf(bug))
-      if ((form ?? contest.form) === contest.form) print(await hold(bug, contest, root, finish));
+      if ((form ?? contest.form) === contest.form) print(await hold(bug, contest, scratch.folder, finish));
   }
 }
 

@@ -1,8 +1,8 @@
 /** The subject `-- PROGRAM ARGS`: runs a host program with glasscl as its only platform, and gathers what it did. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -11,7 +11,9 @@ import { buildIcdFile, buildStub } from "../driver/link/stub.js";
 import { anchorBuildOptions } from "../opencl/build-options.js";
 import { InputError, InternalError, KernelError } from "../support/errors.js";
 import { OPTIONS, type OptionName, type OptionRow, type Options, variableOf } from "../support/options.js";
+import { Scratch } from "../support/scratch.js";
 import { count } from "../support/terminal.js";
+import { isNamePattern, matchNames } from "../support/wildcards.js";
 import { FOLDER_VARIABLE, type Job, type ProcessRecord, type WatcherModule } from "../tools/host/record.js";
 import { type JsonFlag, optionsOf } from "./flags.js";
 
@@ -38,10 +40,11 @@ function toVariables(options: Options): Record<string, string> {
 
 /** `a,b*` matches `a`, and the names that begin with `b`. */
 function kernelPattern(names = "*"): RegExp {
-  if (/[^\p{ID_Continue}$*,]/u.test(names)) {
+  const patterns = names.split(",");
+  if (!patterns.every(isNamePattern)) {
     throw new InputError(`--kernel takes names, with commas between and * for any text, not "${names}"`);
   }
-  return new RegExp(`^(?:${names.replaceAll("$", "\\$").replaceAll(",", "|").replace(/\*+/g, ".*")})$`);
+  return matchNames(...patterns);
 }
 
 /** Gives the status as a shell would. Ctrl-C is the program's to answer, and what it did until then is still shown. */
@@ -105,29 +108,26 @@ export async function watchProgram<Module extends WatcherModule>(
     kernels: kernelPattern(flags.kernel),
     tool: watch && { module: watch.module.href, settings: watch.settings },
   };
-  const folder = mkdtempSync(join(tmpdir(), "glasscl-tool-"));
-  try {
-    writeFileSync(join(folder, "job"), serialize(job));
-    const observer = fileURLToPath(new URL("../tools/host/observer.js", import.meta.url));
-    const env = {
-      ...process.env,
-      ...toVariables({ ...optionsOf(flags), observer }),
-      [FOLDER_VARIABLE]: folder,
-      // The first is read by ocl-icd, and the second by the Khronos loader, for which the first then names no folder.
-      OCL_ICD_VENDORS: buildIcdFile(),
-      OCL_ICD_FILENAMES: buildStub(),
-    };
-    const status = await runToEnd(words, env, flags);
-    const records = (await gather(folder)) as ProcessRecord<ReturnType<ReturnType<Module["watch"]>["end"]>>[];
+  using scratch = new Scratch("tool");
+  const { folder } = scratch;
+  writeFileSync(join(folder, "job"), serialize(job));
+  const observer = fileURLToPath(new URL("../tools/host/observer.js", import.meta.url));
+  const env = {
+    ...process.env,
+    ...toVariables({ ...optionsOf(flags), observer }),
+    [FOLDER_VARIABLE]: folder,
+    // The first is read by ocl-icd, and the second by the Khronos loader, for which the first then names no folder.
+    OCL_ICD_VENDORS: buildIcdFile(),
+    OCL_ICD_FILENAMES: buildStub(),
+  };
+  const status = await runToEnd(words, env, flags);
+  const records = (await gather(folder)) as ProcessRecord<ReturnType<ReturnType<Module["watch"]>["end"]>>[];
 
-    const failures = records.flatMap((record) => [...record.failures.values()]);
-    process.exitCode = status || Math.max(0, ...failures.map(({ exitStatus }) => exitStatus));
-    if (status !== 0) console.error(`glasscl: ${words[0]} ended with status ${status}`);
-    const hasFailed = failures.length > 0 || records.some(({ builds }) => builds.some(({ failed }) => failed));
-    if (records.some(({ kernels }) => kernels.length > 0) || (hasFailed && watch?.showsFailures)) return records;
-    if (failures.length > 0) throw new KernelError("every launch failed");
-    throw new InputError(describeSilence(String(words[0]), records, flags.kernel));
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const failures = records.flatMap((record) => [...record.failures.values()]);
+  process.exitCode = status || Math.max(0, ...failures.map(({ exitStatus }) => exitStatus));
+  if (status !== 0) console.error(`glasscl: ${words[0]} ended with status ${status}`);
+  const hasFailed = failures.length > 0 || records.some(({ builds }) => builds.some(({ failed }) => failed));
+  if (records.some(({ kernels }) => kernels.length > 0) || (hasFailed && watch?.showsFailures)) return records;
+  if (failures.length > 0) throw new KernelError("every launch failed");
+  throw new InputError(describeSilence(String(words[0]), records, flags.kernel));
 }

@@ -10,6 +10,8 @@ export interface Host {
   /** The folder in `/usr/lib` where Debian keeps shared libraries. */
   libraryFolder: string;
   sharedLibrarySuffix: string;
+  /** Where the ICD loader looks for platforms. */
+  vendorsFolder: string;
 }
 
 const HOSTS: Record<string, Host> = {
@@ -19,6 +21,7 @@ const HOSTS: Record<string, Host> = {
     libLLVMName: (version) => `libLLVM.so.${version}`,
     libraryFolder: "x86_64-linux-gnu",
     sharedLibrarySuffix: ".so",
+    vendorsFolder: "/etc/OpenCL/vendors",
   },
 };
 

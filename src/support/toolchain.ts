@@ -55,7 +55,7 @@ export function surveyToolchain(): { prefix: string; parts: ToolchainParts; miss
   return present(best);
 }
 
-export function describeMissing(missing: string[]): string {
+function describeMissing(missing: string[]): string {
   const chosen = process.env.GLASSCL_TOOLCHAIN;
   return [
     `glasscl needs LLVM ${LLVM_MAJOR}, and cannot find ${missing.join(", ")}${chosen ? ` in GLASSCL_TOOLCHAIN (${chosen})` : ""}.`,

@@ -1,5 +1,6 @@
 /** A page about one kernel: its source in the first column, and beside it listings whose lines lead back to it. */
 import { normalize } from "node:path";
+import { entryOf } from "../support/maps.js";
 import type { MachineInstruction } from "./asm/disassemble.js";
 import { layoutGraph } from "./page/layout-graph.js";
 import { type Card, type Link, type Listing, renderPage, spansOf, type Tone } from "./page/page.js";
@@ -78,7 +79,7 @@ export function renderCodePage({ title, subtitle, sources, notes, columns, start
   for (const [id, { rows }] of sheets.entries()) {
     const linesOf = new Map<string, number[]>();
     for (const [index, { from = [] }] of rows.entries()) {
-      for (const key of from.map(lineKey)) linesOf.get(key)?.push(index + 1) ?? linesOf.set(key, [index + 1]);
+      for (const key of from.map(lineKey)) entryOf(linesOf, key, () => []).push(index + 1);
     }
     for (const [key, lines] of linesOf)
       links.set(key, { spans: (links.get(key)?.spans ?? []).concat(spansOf(id, lines)) });

@@ -4,9 +4,8 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { buildIcdFile, buildStub } from "../../driver/link/stub.js";
 import { InputError } from "../../support/errors.js";
+import { findHost } from "../../support/host.js";
 import { addJsonFlag, type JsonFlag, printResult } from "../flags.js";
-
-const VENDORS_FOLDER = "/etc/OpenCL/vendors";
 
 /** The library goes beside the file, since other users cannot read this user's own folder. */
 function install(folder: string): string {
@@ -27,11 +26,12 @@ function install(folder: string): string {
 }
 
 export function define(command: Command): void {
+  const { vendorsFolder } = findHost();
   addJsonFlag(command)
     .description("Print the path of the .icd file that makes glasscl an OpenCL platform, building it if need be.")
-    .option("--install [DIR]", `register the platform with the ICD loader (default: ${VENDORS_FOLDER})`)
+    .option("--install [DIR]", `register the platform with the ICD loader (default: ${vendorsFolder})`)
     .action((flags: JsonFlag & { install?: string | true }) => {
-      const folder = flags.install === true ? VENDORS_FOLDER : flags.install;
+      const folder = flags.install === true ? vendorsFolder : flags.install;
       printResult(flags, { icd: folder ? install(folder) : buildIcdFile() }, ({ icd }) => icd);
     });
 }

@@ -1,6 +1,7 @@
 /** Silences findings that are meant: by a comment in the source, or by a file that names kinds and kernels. */
 import { InputError } from "../../support/errors.js";
 import { readText } from "../../support/files.js";
+import { isNamePattern, matchNames } from "../../support/wildcards.js";
 import { type Finding, KINDS } from "./finding.js";
 
 export interface Suppression {
@@ -18,7 +19,7 @@ export function readSuppressions(paths: readonly string[] = []): Suppression[] {
         const [kind = "", kernel = "", ...rest] = line.replace(/#.*/, "").trim().split(/\s+/);
         if (!kind) return [];
         const refuse = (problem: string) => new InputError(`${path}:${index + 1}: ${problem}`);
-        if (!/^[\p{ID_Continue}$*]+$/u.test(kernel) || rest.length > 0) {
+        if (!isNamePattern(kernel) || rest.length > 0) {
           throw refuse('a suppression is a kind and a kernel\'s name, such as "race scan_*"');
         }
         if (kind !== "*" && !Object.hasOwn(KINDS, kind)) {
@@ -38,10 +39,8 @@ const silences = (text: string, kind: string) =>
 
 export function isSuppressed({ kind, kernel = "", stack, other }: Finding, suppressions: Suppression[]): boolean {
   const frames = [...stack, ...(other?.stack ?? [])];
-  const matches = (pattern: string, name: string) =>
-    new RegExp(`^${pattern.replaceAll("$", "\\$").replace(/\*+/g, ".*")}$`).test(name);
   return (
     frames.some(({ text, comment = "" }) => silences(text, kind) || silences(comment, kind)) ||
-    suppressions.some((each) => matches(each.kind, kind) && matches(each.kernel, kernel))
+    suppressions.some((each) => ["*", kind].includes(each.kind) && matchNames(each.kernel).test(kernel))
   );
 }

@@ -1,5 +1,6 @@
 /** Marks what a pass changed in a listing. */
 import diffSequences from "diff-sequences";
+import { entryOf } from "../../support/maps.js";
 import type { Row } from "../code-page.js";
 import type { ListingLine } from "./listing.js";
 
@@ -13,11 +14,7 @@ const essence = ({ text }: ListingLine) => text.replace(/[%#]\d+\b|^\d+:/g, "%")
 
 export function markDifferences(before: ListingLine[], after: ListingLine[]): Row[] {
   const ids = new Map<string, number>();
-  const idOf = (line: ListingLine) => {
-    const key = essence(line);
-    if (!ids.has(key)) ids.set(key, ids.size);
-    return ids.get(key) ?? 0;
-  };
+  const idOf = (line: ListingLine) => entryOf(ids, essence(line), () => ids.size);
   const old = before.map(idOf);
   const known = ids.size;
   const current = after.map(idOf);

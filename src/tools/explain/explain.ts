@@ -2,6 +2,7 @@
 import { runTask } from "../../compiler/service/build.js";
 import type { Remark } from "../../opencl/artifact.js";
 import type { RunReport } from "../../runtime/device-kernel.js";
+import { entryOf } from "../../support/maps.js";
 import { sum } from "../../support/statistics.js";
 import { disassemble, type MachineFunction } from "../asm/disassemble.js";
 import { type CodeSummary, summariseCode } from "../code-summary.js";
@@ -54,8 +55,7 @@ function groupByLine(remarks: Remark[], kernel: Remark["location"] & {}): LineEx
   const lines = new Map<string, LineExplanation>();
   for (const { kind, reason, location } of remarks.toSorted((a, b) => rankOf(a.kind) - rankOf(b.kind))) {
     const { file, line, column } = location?.line ? location : kernel;
-    const explained = lines.get(lineKey({ file, line })) ?? { file, line, remarks: [] };
-    lines.set(lineKey(explained), explained);
+    const explained = entryOf(lines, lineKey({ file, line }), (): LineExplanation => ({ file, line, remarks: [] }));
     const known = explained.remarks.find((remark) => remark.kind === kind && remark.reason === reason);
     if (!known) explained.remarks.push({ kind, reason, columns: [column] });
     else known.columns = [...new Set([...known.columns, column])].sort((a, b) => a - b);

@@ -44,7 +44,7 @@ function hottestFirst<Row extends Measures>(
 const shortPlace = ({ file, line }: SourceLine) => `${basename(file)}:${line}`;
 
 /** `k.cl:3-5`. */
-export function describeLines([first, ...rest]: SourceLine[]): string {
+function describeLines([first, ...rest]: SourceLine[]): string {
   const last = rest.findLast(({ file }) => file === first?.file);
   return first ? `${shortPlace(first)}${last ? `-${last.line}` : ""}` : "";
 }

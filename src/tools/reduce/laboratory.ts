@@ -1,7 +1,7 @@
 /** Where candidates are tested: a scratch folder, the sandboxes, and the limits that they work under. */
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Scratch } from "../../support/scratch.js";
 import { flagsOf, OPT_TASKS } from "../opt/job.js";
 import type { Failure } from "../sandbox/failure.js";
 import { Sandbox } from "../sandbox/sandbox.js";
@@ -43,7 +43,8 @@ const PATIENCE = 5;
 const LEAST_SECONDS = { step: 2, hangingStep: 0.2, launch: 0.2, checker: 30 };
 
 export class Laboratory implements Disposable {
-  readonly folder = mkdtempSync(join(tmpdir(), "glasscl-reduce-"));
+  readonly #scratch = new Scratch("reduce");
+  readonly folder = this.#scratch.folder;
   readonly limits: Limits;
   readonly opt: Sandbox<typeof import("../opt/tasks.js")>;
   readonly launches: Sandbox<typeof import("./launch-tasks.js")>;
@@ -148,6 +149,6 @@ export class Laboratory implements Disposable {
   [Symbol.dispose](): void {
     this.#isDisposed = true;
     for (const owned of this.#owned) owned[Symbol.dispose]();
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    this.#scratch[Symbol.dispose]();
   }
 }

@@ -1,8 +1,8 @@
 /** A trace as a page: the sources on the left, the generated lines on the right. */
 import { basename } from "node:path";
 import { present } from "../../support/errors.js";
+import { groupBy } from "../../support/maps.js";
 import { type Link, type Listing, type Page, type Span, spansOf } from "../page/page.js";
-import { groupBy } from "./source/program.js";
 import type { SourceFile } from "./source/tokens.js";
 import type { Evidence, Place, Step, Trace } from "./trace.js";
 import { abbreviate, describeOrigin, describeSteps, EFFECTS } from "./wording.js";

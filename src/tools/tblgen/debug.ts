@@ -1,8 +1,7 @@
 /** Runs a generator under gdb or lldb, stopped in its back end, once the input is parsed. */
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { Scratch } from "../../support/scratch.js";
 import { LLVM_MAJOR } from "../../support/toolchain.js";
 import { findProgram, type Invocation, readArguments, run } from "./invocation.js";
 
@@ -75,8 +74,8 @@ export async function debug(invocation: Invocation, name: DebuggerName): Promise
   if (!hasLines.test(known)) console.error(`${adviseOnSymbols(tool, hasNames)}\n`);
 
   const commands = hasNames ? [...stopAt(FIRST_CALLS), "up"] : stopAt([START]);
-  const scratch = mkdtempSync(join(tmpdir(), "glasscl-tblgen-"));
-  const generator = [tool, ...options, input, "-o", join(scratch, basename(output))];
+  using scratch = new Scratch("tblgen");
+  const generator = [tool, ...options, input, "-o", join(scratch.folder, basename(output))];
   const words = [...commands.flatMap((command) => [commandFlag, command]), ...programFlags, ...generator];
   // Ctrl-C is meant for the debugger.
   const ignore = () => {};
@@ -87,6 +86,5 @@ export async function debug(invocation: Invocation, name: DebuggerName): Promise
     stdio: "inherit",
   });
   process.off("SIGINT", ignore);
-  rmSync(scratch, { recursive: true, force: true });
   return status ?? 1;
 }

@@ -1,8 +1,8 @@
 /** A trace as text for the terminal. */
 import { basename } from "node:path";
 import { present } from "../../support/errors.js";
+import { groupBy } from "../../support/maps.js";
 import { count, formatTable, paint } from "../../support/terminal.js";
-import { groupBy } from "./source/program.js";
 import type { Place, Trace, TraceCause } from "./trace.js";
 import { abbreviate, describeOrigin, describeSteps, EFFECTS } from "./wording.js";
 

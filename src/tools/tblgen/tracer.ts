@@ -2,6 +2,7 @@
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import { InputError, present } from "../../support/errors.js";
+import { groupBy } from "../../support/maps.js";
 import { chooseRecords, findCauses, makeTableFinder } from "./experiments/find-causes.js";
 import { findOwners } from "./experiments/find-owners.js";
 import type { Finding } from "./experiments/finding.js";
@@ -16,7 +17,7 @@ import {
 } from "./invocation.js";
 import { Flow } from "./source/flow.js";
 import { parseStatements, type Statement } from "./source/parse.js";
-import { groupBy, Program, type TracedRecord } from "./source/program.js";
+import { Program, type TracedRecord } from "./source/program.js";
 import { parseRecords } from "./source/records.js";
 import { readTokens, type SourceFile } from "./source/tokens.js";
 import { firstOf } from "./source/values.js";

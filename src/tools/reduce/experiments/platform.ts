@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { InputError, present } from "../../../support/errors.js";
 import { readText, writeOutput } from "../../../support/files.js";
+import { findHost } from "../../../support/host.js";
 import { count } from "../../../support/terminal.js";
 import { flagsOf } from "../../opt/job.js";
 import { sortPackets } from "../../platform/pipe-mover.js";
@@ -15,16 +16,17 @@ import type { Experiment, Observation } from "../laboratory.js";
 import type { Expected, Launch, Source } from "../specimen.js";
 import { inputFor, type LaunchSetting } from "./launch.js";
 
-const VENDORS = "/etc/OpenCL/vendors";
-
 /** The text of an .icd file for the platform, which is given as such a file, as its library, or by part of a name. */
 function findPlatform(given: string): string {
   if (existsSync(given)) return given.endsWith(".icd") ? readText(given) : resolve(given);
-  const installed = existsSync(VENDORS) ? readdirSync(VENDORS).filter((name) => name.endsWith(".icd")) : [];
+  const { vendorsFolder } = findHost();
+  const installed = existsSync(vendorsFolder) ? readdirSync(vendorsFolder).filter((name) => name.endsWith(".icd")) : [];
   const [found, another] = installed.filter((name) => name.includes(given.toLowerCase()));
-  if (found && !another) return readText(join(VENDORS, found));
+  if (found && !another) return readText(join(vendorsFolder, found));
   const names = installed.map((name) => basename(name, ".icd")).join(", ") || "none";
-  throw new InputError(`--platform ${given} is no .icd file or library, nor one platform of ${VENDORS} (${names})`);
+  throw new InputError(
+    `--platform ${given} is no .icd file or library, nor one platform of ${vendorsFolder} (${names})`,
+  );
 }
 
 function findDisagreement(launch: Launch, trial: Trial, actual: Expected, expected: Expected): Failure | undefined {

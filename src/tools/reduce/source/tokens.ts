@@ -26,7 +26,7 @@ export function tokenise(text: string): Token[] {
   })).filter((token) => !/^\/[/*]/.test(token.text));
 }
 
-export const isName = (text: string): boolean => /^[A-Za-z_]/.test(text);
+const isName = (text: string): boolean => /^[A-Za-z_]/.test(text);
 
 /** For each opening bracket that has one, the index of its closing bracket. */
 export function matchBrackets(tokens: Token[]): Map<number, number> {

@@ -1,8 +1,9 @@
 /** Finds the values that shaped the lines of one statement, by experiments on a program that has little else left. */
 import { present } from "../../../support/errors.js";
+import { groupBy } from "../../../support/maps.js";
 import type { Flow, Hop } from "../source/flow.js";
 import type { Statement } from "../source/parse.js";
-import { groupBy, type Program, type TracedRecord } from "../source/program.js";
+import type { Program, TracedRecord } from "../source/program.js";
 import { holdsRecords, type RecordField } from "../source/records.js";
 import { spell } from "../source/values.js";
 import { NONE } from "./align.js";

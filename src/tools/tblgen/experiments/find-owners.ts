@@ -3,8 +3,9 @@
  * the program, and a line belongs to the statement with which it first appears.
  */
 import { present } from "../../../support/errors.js";
+import { groupBy } from "../../../support/maps.js";
 import type { Statement } from "../source/parse.js";
-import { groupBy, makesRecords, type Program } from "../source/program.js";
+import { makesRecords, type Program } from "../source/program.js";
 import { NONE } from "./align.js";
 import { cutAfter, removeStatement } from "./edits.js";
 import { squash, stemOf } from "./finding.js";

@@ -1,10 +1,11 @@
 /** Runs the real generator on changed copies of the sources, and relates what it prints to the real output. */
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
+import { entryOf, groupBy } from "../../../support/maps.js";
+import { Scratch } from "../../../support/scratch.js";
 import { type Arguments, type Invocation, run } from "../invocation.js";
-import { groupBy } from "../source/program.js";
 import type { SourceFile } from "../source/tokens.js";
 import { align, type Likeness, NONE, withoutCounters } from "./align.js";
 import { applyEdits, type Edit, replace } from "./edits.js";
@@ -32,7 +33,7 @@ export class Laboratory implements Disposable {
   /** The sources as they are. */
   readonly original: Variant;
   runs = 0;
-  private readonly scratch = mkdtempSync(join(tmpdir(), "glasscl-tblgen-"));
+  private readonly scratch = new Scratch("tblgen");
   /** Folders with `size` numbered ones inside. They are reused, because removing a folder can cost as much as a run. */
   private readonly idleBenches: { folder: string; size: number }[] = [];
   private readonly limit = pLimit(availableParallelism());
@@ -57,7 +58,7 @@ export class Laboratory implements Disposable {
   [Symbol.dispose](): void {
     for (const signal of SIGNALS) process.off(signal, this.interrupt);
     this.limit.clearQueue();
-    rmSync(this.scratch, { recursive: true, force: true });
+    this.scratch[Symbol.dispose]();
   }
 
   /** Makes further changes to a variant. There is no result if the generator rejects them. */
@@ -74,7 +75,7 @@ export class Laboratory implements Disposable {
 
   /** Only the edited files and those that include them are copied. Each keeps its name, which generators print. */
   private async generate(edits: Edit[]): Promise<string | undefined> {
-    const bench = this.idleBenches.pop() ?? { folder: join(this.scratch, String(this.runs)), size: 0 };
+    const bench = this.idleBenches.pop() ?? { folder: join(this.scratch.folder, String(this.runs)), size: 0 };
     this.onRun(++this.runs);
     const editsByFile = groupBy(edits, ({ file }) => file);
     const copies = new Map<SourceFile, string>();
@@ -86,7 +87,7 @@ export class Laboratory implements Disposable {
       if (!includedAt) input = copy;
       else {
         const redirection = replace([includedAt], JSON.stringify(copy));
-        editsByFile.set(includedAt.file, [...(editsByFile.get(includedAt.file) ?? []), redirection]);
+        entryOf(editsByFile, includedAt.file, () => []).push(redirection);
       }
     }
     for (; bench.size < copies.size; bench.size++)

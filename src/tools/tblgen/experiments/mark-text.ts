@@ -5,8 +5,9 @@
  *   def AddOp : Op<"addzq0qz"> { let arguments = (ins I32:$lhszq1qz); }   →   ::mlir::Value getLhszq1qz();
  */
 import { present } from "../../../support/errors.js";
+import { groupBy, memoize } from "../../../support/maps.js";
 import { type Inflow, ownTokens } from "../source/flow.js";
-import { groupBy, memoize, type Program, type TracedRecord } from "../source/program.js";
+import type { Program, TracedRecord } from "../source/program.js";
 import { endOf, type Token } from "../source/tokens.js";
 import { NONE } from "./align.js";
 import { type Edit, insert } from "./edits.js";

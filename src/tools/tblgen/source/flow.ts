@@ -4,8 +4,9 @@
  * is what may have shaped the field; experiments tell what did.
  */
 import { present } from "../../../support/errors.js";
+import { memoize } from "../../../support/maps.js";
 import type { Binding, Declaration, Parent } from "./parse.js";
-import { memoize, type Program, type TracedRecord } from "./program.js";
+import type { Program, TracedRecord } from "./program.js";
 import type { Token } from "./tokens.js";
 import { type Argument, findEnd, firstOf, readArguments, spell, type Value } from "./values.js";
 

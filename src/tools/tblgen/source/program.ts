@@ -1,6 +1,7 @@
 /** A parsed TableGen program, joined to its real records: what each name means, and which statements need which. */
 import { basename } from "node:path";
 import { present } from "../../../support/errors.js";
+import { groupBy, memoize } from "../../../support/maps.js";
 import type { Declaration, Statement } from "./parse.js";
 import type { DumpedRecord } from "./records.js";
 import type { Token } from "./tokens.js";
@@ -11,23 +12,6 @@ export interface TracedRecord extends DumpedRecord {
   statement: Statement;
   /** The defms that instantiated it, outermost first, and then its def. */
   path: Declaration[];
-}
-
-export function memoize<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
-  const results = new Map<Key, Result>();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as Result;
-  };
-}
-
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 const placeOf = ({ file, line }: Token) => `${basename(file.path)}:${line}`;
