@@ -191,11 +191,40 @@ test("profiling times are in order, on the host's clock", () => {
   );
 });
 
-function reload(built) {
+function binaryOf(built) {
   const binary = Buffer.alloc(Number(info("GetProgramInfo", built, 0x1165).readBigUInt64LE()));
   cl.GetProgramInfo(built, 0x1166, 8, words(binary));
+  return binary;
+}
+
+function reload(built) {
+  const binary = binaryOf(built);
   return cl.CreateProgramWithBinary(context, 1, [device], [binary.length], [binary]);
 }
+
+test("a binary that is damaged anywhere, cut short, or another platform's is refused", () => {
+  const binary = binaryOf(program);
+  const foreign = [
+    "poclbin\0",
+    "\x7fELF\x02\x01\x01",
+    "BC\xc0\xde",
+    "\x03\x02\x23\x07",
+    ".version 8.0\n",
+    "glasscl program 99\n",
+  ];
+  const refused = foreign.map((start) => Buffer.concat([Buffer.from(start, "latin1"), binary.subarray(start.length)]));
+  refused.push(Buffer.concat([binary, Buffer.of(0)]));
+  for (let at = 1; at < binary.length; at += at < 100 ? 1 : 101) {
+    const flipped = Buffer.from(binary);
+    flipped[at] ^= 1 << (at % 8);
+    refused.push(flipped, binary.subarray(0, at));
+  }
+  for (const bytes of refused) {
+    const each = ints(0);
+    const { status, result } = attempt.CreateProgramWithBinary(context, 1, [device], [bytes.length], [bytes], each);
+    assert.deepEqual([status, each[0], result], [-42, -42, 0]);
+  }
+});
 
 test("objects and libraries compile apart, survive as binaries, and link", () => {
   const create = (source) => cl.CreateProgramWithSource(context, 1, [source]);

@@ -1,37 +1,12 @@
 // Real OpenCL programs on the driver: `npm run test:programs`. Each runs twice, the second time from its own cache.
 // It needs Debian's clinfo, clpeak, python3-pyopencl, clblast-tests, hashcat and darktable.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { stripVTControlCharacters } from "node:util";
 import { findOrInstall, PEERS } from "../dist/bench/peers.js";
-import { buildIcdFile } from "../dist/driver/link/stub.js";
-import { userFolder } from "../dist/support/folders.js";
-import { temporaryFolder } from "./support/library.js";
-
-const GLASSCL = { icd: buildIcdFile(), environment: {} };
-
-/** A home in which a program finds no settings or kernels of its own, and glasscl only what it builds once. */
-function createHome() {
-  const home = temporaryFolder("glasscl-");
-  mkdirSync(join(home, "glasscl"));
-  symlinkSync(userFolder("built"), join(home, "glasscl/built"));
-  return home;
-}
-
-function run(home, [command, ...words], { icd, environment } = GLASSCL) {
-  const folders = { HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home, XDG_DATA_HOME: home };
-  const env = { ...process.env, ...environment, ...folders, OCL_ICD_VENDORS: icd };
-  const { status, error, stdout, stderr } = spawnSync(command, words, { cwd: home, env, maxBuffer: 2 ** 28 });
-  assert.ifError(error);
-  const output = stripVTControlCharacters(`${stdout}${stderr}`);
-  assert.equal(status, 0, output);
-  assert.doesNotMatch(output, /^glasscl: |could not tune/m);
-  return output;
-}
+import { createHome, GLASSCL, run } from "./programs/run.js";
 
 /** Each row is a command, what its output must have, and what it must not. */
 const PROGRAMS = [

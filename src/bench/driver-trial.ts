@@ -17,7 +17,7 @@ cl.clSetKernelArg(add, 0, 8, words([present(small)]));
 const [left, right] = [4096, 4096].map((bytes) => words([cl.clCreateBuffer(context, 1, bytes, null)]));
 const steps = ["+", "^", "*"].map((operator) => {
   const body = `to[get_global_id(0)] = from[get_global_id(0)] ${operator} amount;`;
-  return build(`kernel void step(global uint* to, global uint* from, uint amount) { ${body} }`, "", "step");
+  return build(`kernel void turn(global uint* to, global uint* from, uint amount) { ${body} }`, "", "turn");
 });
 const stepItems = [1024, 512, 256, 128].map((items) => words([items]));
 const [amount, fewItems, moreItems] = [new Int32Array(1), words([64]), words([1024])];

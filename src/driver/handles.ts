@@ -3,12 +3,13 @@ import { writeUint64 } from "../runtime/values.js";
 import { HANDLE, HANDLE_BYTES, HANDLES_BYTES, SHARED, SPARES } from "./link/layout.js";
 import type { Life } from "./objects.js";
 import { session } from "./session.js";
-import { refuse } from "./status.js";
+import { demand, refuse } from "./status.js";
 
 /** A handle is not reused until this many others have been freed, so that a stale one is most likely refused. */
 const QUARANTINE = 4096;
 
-const table: (Life | undefined)[] = [];
+/** Null stands for a spare handle. */
+const table: (Life | null | undefined)[] = [];
 /** Here a handle is its offset in the shared memory. */
 let freed: number[] = [];
 let reusable: number[] = [];
@@ -33,6 +34,7 @@ export function stockSpareHandles(): void {
   while (spares.stocked < spares.used + SPARES) {
     const offset = reserve();
     if (offset === undefined) return;
+    table[indexOf(offset)] = null;
     Atomics.store(session.host.counts, SHARED.spares / 4 + (spares.stocked++ % SPARES), offset);
   }
 }
@@ -41,6 +43,7 @@ export function stockSpareHandles(): void {
 export function bindHandle(life: Life, spare?: number): number {
   const { view, address } = session.host;
   const offset = spare ?? reserve() ?? refuse("OUT_OF_RESOURCES");
+  demand(spare === undefined || table[indexOf(spare)] === null, "INVALID_VALUE");
   table[indexOf(offset)] = life;
   if (spare === undefined) {
     view.setUint32(offset + HANDLE.kin, life.object.kin, true);
@@ -54,7 +57,7 @@ export function freeHandle(handle: number): void {
   freed.push(offsetOf(handle));
 }
 
-export function findByHandle(handle: number): Life | undefined {
+export function findByHandle(handle: number): Life | null | undefined {
   const index = indexOf(offsetOf(handle));
   return Number.isInteger(index) && index >= 0 && index < table.length ? table[index] : undefined;
 }

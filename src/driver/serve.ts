@@ -5,13 +5,12 @@
 import { performance } from "node:perf_hooks";
 import { setImmediate } from "node:timers/promises";
 import { standIn } from "../runtime/cpu/pool.js";
-import { present } from "../support/errors.js";
 import { commandsAreDue, describeFailure, hasReadyCommands, runNextCommand } from "./commands.js";
 import { DISPATCH_TABLE } from "./dispatch.js";
-import { finishCall, LATER } from "./entry.js";
+import { finishCall, LATER, procedure } from "./entry.js";
 import { type Channel, HostGone } from "./link/channel.js";
 import { session } from "./session.js";
-import { Refusal, STATUS } from "./status.js";
+import { Refusal, refuse, STATUS } from "./status.js";
 
 /** A burst is over when no call has come for this long. */
 const BURST_GAP_NANOSECONDS = 20_000;
@@ -27,8 +26,10 @@ const IDLE_SPIN_NANOSECONDS = 200_000;
 /** Node's own loop reaps children and prints warnings, and needs a turn only now and then. */
 const NODE_TURN_MILLISECONDS = 100;
 
+const UNKNOWN = { name: "an unknown function", entry: procedure([], () => refuse("INVALID_OPERATION")) };
+
 function answer(call: Channel): void {
-  const { name, entry } = present(DISPATCH_TABLE[call.entry]);
+  const { name, entry } = DISPATCH_TABLE[call.entry] ?? UNKNOWN;
   try {
     const result = entry.serve(call);
     if (result !== LATER) finishCall(call, entry, STATUS.SUCCESS, result);

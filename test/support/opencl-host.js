@@ -7,14 +7,14 @@ import { buildStub } from "../../dist/driver/link/stub.js";
 export const words = (...values) => BigUint64Array.from(values, (value) => BigInt(toWord(value)));
 
 /** What the driver may still read or write after a call has returned. */
-const kept = [];
+const kept = new Set();
 
 function toWord(value) {
   if (typeof value === "string") return toWord(Buffer.from(`${value}\0`));
   if (Array.isArray(value)) return toWord(words(...value));
   if (typeof value === "function") return koffi.register(value, koffi.pointer(prototype("void", value.length)));
   if (!ArrayBuffer.isView(value)) return value ?? 0;
-  kept.push(value);
+  kept.add(value);
   return koffi.address(value);
 }
 
@@ -34,8 +34,8 @@ for (const [index, { name, entry }] of DISPATCH_TABLE.entries()) {
   const count = entry.parameters.length;
   const address = BigInt(koffi.decode.uint64(BigInt(table) + BigInt(8 * index)));
   const native = koffi.decode(address, prototype(entry.returns === "status" ? "int" : "int64_t", count));
+  const status = new Int32Array(1);
   attempt[name.slice(2)] = (...values) => {
-    const status = new Int32Array(1);
     const given = Array.from({ length: count }, (_, position) => toWord(values[position]));
     if (entry.returns === "object") given[count - 1] = toWord(status);
     const result = native(...given);

@@ -3,10 +3,10 @@
  * Posted calls are read through a channel that has no thread, and so have only the memory that was sent along.
  */
 import { readUint64, writeUint64 } from "../../runtime/values.js";
-import { assert } from "../../support/errors.js";
 import { libc } from "../../support/libc.js";
+import { demand } from "../status.js";
 import type { Host } from "./host.js";
-import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, REQUEST, SHARED } from "./layout.js";
+import { ACTION_BYTES, CHANNEL, CHANNEL_BYTES, DATA_BYTES, REQUEST, REQUEST_BYTES, SHARED } from "./layout.js";
 
 /** A value that is only handed back to the host, and may use all 64 bits, is a bigint. */
 export type Word = number | bigint;
@@ -22,6 +22,9 @@ export interface Placement {
 }
 
 export type Region = [bytes: number, rows: number, slices: number];
+
+/** A count or a size past these is a mistake, and is refused before it is followed through the host's memory. */
+const [MOST_LISTED, MOST_READ_BYTES] = [2 ** 20, 2 ** 28];
 
 /** In the place of a channel's index. */
 export const POSTED = -1;
@@ -102,7 +105,7 @@ export class Channel {
 
   /** Adds a function for the thread to call at the next `flush` or `finish`. */
   ask(callee: number, ...words: Word[]): void {
-    assert(!this.posted, "a posted call has no thread");
+    demand(!this.posted, "INVALID_VALUE");
     let offset = CHANNEL.actions + ACTION_BYTES * this.#actions++;
     writeUint64(this.#view, offset, callee);
     for (const word of words) {
@@ -120,6 +123,7 @@ export class Channel {
 
   /** Has the thread do what was asked, and then return `result` from its call. */
   finish(result: number): void {
+    if (this.posted) return;
     writeUint64(this.#view, CHANNEL.result, result);
     this.inCall = false;
     this.#answer(true);
@@ -134,6 +138,7 @@ export class Channel {
 
   /** A copy of some of the host's memory. */
   read(address: number, bytes: number): Buffer {
+    demand(bytes <= MOST_READ_BYTES, "OUT_OF_HOST_MEMORY");
     const result = Buffer.allocUnsafe(bytes);
     this.readInto(result, 0, address, bytes);
     return result;
@@ -155,6 +160,7 @@ export class Channel {
 
   /** An array of sizes or pointers. */
   readWords(address: number, count: number): number[] {
+    demand(count <= MOST_LISTED, "OUT_OF_HOST_MEMORY");
     const hinted = this.#findHint(address, 8 * count);
     const view = hinted === undefined ? this.#readView(address, 8 * count) : this.#shared;
     const words = new Array<number>(count);
@@ -224,6 +230,7 @@ export class Channel {
 
   /** Room for data and for the action that uses it. */
   #reserve(bytes: number): number {
+    demand(!this.posted, "INVALID_VALUE");
     if (this.#dataUsed + bytes > DATA_BYTES || this.#actions >= 8) this.flush();
     this.#dataUsed += bytes;
     return this.#dataUsed - bytes;
@@ -242,10 +249,10 @@ export class Channel {
 
   #findHint(address: number, bytes: number): number | undefined {
     const view = this.#shared;
-    const end = this.request + view.getUint16(this.request + REQUEST.bytes, true);
+    const end = this.request + Math.min(view.getUint16(this.request + REQUEST.bytes, true), REQUEST_BYTES);
     let hint = this.request + REQUEST.words + 8 * view.getUint8(this.request + REQUEST.argumentCount);
     while (hint < end) {
-      const size = view.getUint32(hint + 8, true);
+      const size = view.getUint16(hint + 8, true);
       if (readUint64(view, hint) === address && size >= bytes) return hint + 16;
       hint += 16 + ((size + 7) & ~7);
     }

@@ -124,7 +124,14 @@ export class Host {
     const start = this.#taken + (left < REQUEST_BYTES ? left : 0);
     const call = this.#posts;
     call.request = SHARED.posts + (start & (POST_BYTES - 1));
-    this.#taken = (start + this.view.getUint16(call.request + REQUEST.bytes, true)) | 0;
+    const bytes = this.view.getUint16(call.request + REQUEST.bytes, true);
+    this.#taken = (start + bytes) | 0;
+    const unread = ((this.#heard[0]?.follows ?? this.#posted) - this.#taken) | 0;
+    if (bytes < REQUEST.words || bytes > REQUEST_BYTES || unread < 0) {
+      console.error("glasscl: the host program has written over the calls that it had posted");
+      this.view.setUint32(SHARED.hostGone, 1, true);
+      throw new HostGone();
+    }
     return call;
   }
 
