@@ -41,7 +41,8 @@ test("the workloads agree with the CPU", ON_A_GPU, async (t) => {
   for (const [name, path] of launchFiles("bench/workloads").filter(([file]) => !file.startsWith("sub_group"))) {
     await t.test(name, async () => {
       const launches = [];
-      for (const options of [{ device: "cpu" }, { device: "cuda", tier: "quick" }, { device: "cuda", tier: "tuned" }]) {
+      const tuned = [undefined, "32x4x1", "32x2x2"].map((block) => ({ device: "cuda", tier: "tuned", block }));
+      for (const options of [{ device: "cpu" }, { device: "cuda", tier: "quick" }, ...tuned]) {
         launches.push(Object.assign(await openLaunch(path, {}, options), { print() {} }));
         await launches.at(-1).run();
       }
@@ -99,6 +100,18 @@ const AS_ON_THE_CPU = {
     body: "local int own[40]; own[get_local_id(0)] = x; a[get_local_id(0)] = -x; b[get_local_id(0)] = 3 * x; barrier(CLK_LOCAL_MEM_FENCE);",
     values: ["work_group_reduce_add(x / 3.0f)", "work_group_scan_exclusive_min(x)", "own[1] + a[2] + b[0].y"],
     ranges: [{ global: [43], local: [40] }],
+  },
+  "collectives in groups of any shape": {
+    values: [
+      ...["reduce_add", "scan_inclusive_add", "scan_exclusive_add"].map((name) => `work_group_${name}(x / 7.0f)`),
+      ...["work_group_scan_inclusive_max((long)x)", "work_group_reduce_min(x / 3.0)", "work_group_broadcast(x, 1, 0)"],
+      "work_group_any(x > 45) + 2 * work_group_all(x > -45)",
+    ],
+    ranges: [
+      { global: [100], local: [84] },
+      { global: [13, 5], local: [8, 4] },
+      ...(isReal ? [{ global: [2047], local: [1024] }] : []),
+    ],
   },
   "constants, variables, structs and generic pointers": {
     before: `constant int table[] = {3, 1, 4, 1}; constant char* constant names[] = {"ab", "cd"};

@@ -117,7 +117,7 @@ test("a hot loop has several loads under way, unless it asks not to be unrolled"
     const source = `kernel void k(global float4* p) { float4 sum = 0;\n${pragma}\nfor (int i = 1; i <= 4000; i++) sum += rsqrt(p[i]); *p = sum; }`;
     return ptxOf(source, { tier: "tuned" }).match(/ld\.global/g).length;
   };
-  assert.deepEqual(["", "#pragma unroll 1"].map(loadsOf), [4, 1]);
+  assert.deepEqual(["", "#pragma unroll 1"].map(loadsOf), [8, 1]);
 });
 
 const REFUSED = [

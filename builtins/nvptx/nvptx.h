@@ -1,5 +1,5 @@
-// What the units for NVIDIA GPUs share. NVPTX(name) stands in for the primitive `__glasscl_name`, or for the built-in
-// `name` on floats: src/passes/nvptx/link-primitives.ts puts it in their place.
+// What the units for NVIDIA GPUs share. NVPTX(name) stands in for the primitive `__glasscl_name`, and NVPTX(name_int) for
+// the built-in `name(int)`: src/passes/nvptx/link-primitives.ts puts them in their places.
 #pragma once
 #include "../common.h"
 

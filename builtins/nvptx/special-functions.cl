@@ -5,14 +5,15 @@ int NVPTX(has_fma)(void) { return 1; }
 int NVPTX(estimate_bits)(void) { return 22; }
 
 #define UNARY(name, VALUE) \
-  float NVPTX(name)(float x) { return VALUE; }
+  float NVPTX(name##_float)(float x) { return VALUE; }
 #define QUICK(instruction, x) __nvvm_##instruction##_approx_ftz_f(x)
 
 // Its relative error is at most 2^-22.9, which is within rsqrt's 2 ULP, and it keeps denormals.
 UNARY(rsqrt, __nvvm_rsqrt_approx_f(x))
 
-UNARY(rsqrt_estimate, QUICK(rsqrt, x))
-UNARY(reciprocal_estimate, QUICK(rcp, x))
+float NVPTX(rsqrt_estimate)(float x) { return QUICK(rsqrt, x); }
+float NVPTX(reciprocal_estimate)(float x) { return QUICK(rcp, x); }
+
 UNARY(native_rsqrt, QUICK(rsqrt, x))
 UNARY(native_recip, QUICK(rcp, x))
 UNARY(native_sqrt, QUICK(sqrt, x))
@@ -25,5 +26,5 @@ UNARY(native_log, QUICK(lg2, x) * M_LN2_F)
 UNARY(native_log2, QUICK(lg2, x))
 UNARY(native_log10, QUICK(lg2, x) * (float)(M_LN2 / M_LN10))
 
-float NVPTX(native_divide)(float x, float y) { return x * QUICK(rcp, y); }
-float NVPTX(native_powr)(float x, float y) { return QUICK(ex2, y * QUICK(lg2, x)); }
+float NVPTX(native_divide_float_float)(float x, float y) { return x * QUICK(rcp, y); }
+float NVPTX(native_powr_float_float)(float x, float y) { return QUICK(ex2, y * QUICK(lg2, x)); }

@@ -1,12 +1,12 @@
 /** The GPU's peer where NVIDIA's OpenCL is absent: a workload, respelt as CUDA C++ and built by nvcc. */
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { split } from "shlex";
 import type { Program } from "../runtime/program.js";
 import { InputError, present } from "../support/errors.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
+import { Scratch } from "../support/scratch.js";
 
 /** What a header cannot do. A `local` parameter arrives as an offset, as it does in glasscl's own PTX. */
 function toCuda(source: string): string {
@@ -26,22 +26,19 @@ function toCuda(source: string): string {
     .replace(/\.xyz\b/g, ".xyz()");
 }
 
-export function buildWithNvcc(source: string, options: string, gpu: string): Uint8Array {
-  const folder = mkdtempSync(join(tmpdir(), "glasscl-nvcc-"));
-  try {
-    writeFileSync(join(folder, "kernel.cu"), toCuda(source));
-    const flags = [
-      `-arch=${gpu}`,
-      `--fmad=${!source.includes("FP_CONTRACT OFF")}`,
-      ...split(options).filter((word) => !word.startsWith("-cl-")),
-    ];
-    const words = ["-ptx", "-w", ...flags, "-include", join(PACKAGE_ROOT, "bench/opencl.cuh"), "kernel.cu"];
-    const { status, stderr } = spawnSync("nvcc", words, { cwd: folder, encoding: "utf8" });
-    if (status !== 0) throw new InputError(`nvcc cannot build it: ${stderr?.split("\n")[0]}`);
-    return readFileSync(join(folder, "kernel.ptx"));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+function buildWithNvcc(source: string, options: string, gpu: string): Uint8Array {
+  using scratch = new Scratch("nvcc");
+  const { folder } = scratch;
+  writeFileSync(join(folder, "kernel.cu"), toCuda(source));
+  const flags = [
+    `-arch=${gpu}`,
+    `--fmad=${!source.includes("FP_CONTRACT OFF")}`,
+    ...split(options).filter((word) => !word.startsWith("-cl-")),
+  ];
+  const words = ["-ptx", "-w", ...flags, "-include", join(PACKAGE_ROOT, "bench/opencl.cuh"), "kernel.cu"];
+  const { status, stderr } = spawnSync("nvcc", words, { cwd: folder, encoding: "utf8" });
+  if (status !== 0) throw new InputError(`nvcc cannot build it: ${stderr?.split("\n")[0]}`);
+  return readFileSync(join(folder, "kernel.ptx"));
 }
 
 /** Makes a program's kernel run nvcc's code, through the same launch path. Threads past the global size do not leave. */

@@ -2,11 +2,16 @@
 import * as ir from "../llvm/index.js";
 import type { KernelArtifact, KernelRequest, Tier } from "../opencl/artifact.js";
 import { WARP_LANES } from "../opencl/ptx.js";
-import type { OneKernel } from "../passes/kernel-state.js";
+import { type OneKernel, perDimension } from "../passes/kernel-state.js";
+import { applyLayout } from "../passes/nvptx/apply-layout.js";
 import { buildPtxEntry, ptxEntryName } from "../passes/nvptx/build-ptx-entry.js";
+import { chooseLayout } from "../passes/nvptx/choose-layout.js";
+import { interleaveCopies } from "../passes/nvptx/interleave-copies.js";
 import { addGpuCalls, linkPrimitives } from "../passes/nvptx/link-primitives.js";
+import { narrowAddresses } from "../passes/nvptx/narrow-addresses.js";
 import { overlapLoads } from "../passes/nvptx/overlap-loads.js";
 import { spellAtomics } from "../passes/nvptx/spell-atomics.js";
+import type { GpuState } from "../passes/nvptx/state.js";
 import type { Pass } from "../passes/pass.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
@@ -18,6 +23,9 @@ import type { Plugin } from "./plugins.js";
 
 const LEVELS = { scalar: 1, quick: 2, tuned: 3 } as const satisfies Record<Tier, number>;
 const TIDY = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
+
+const isTuned = ({ request }: OneKernel) => request.tier === "tuned";
+const hasLayout = ({ layout }: GpuState) => layout !== undefined;
 
 /** An inner loop's length may become known only when the outer one has been unrolled. */
 const unrolling = (round: number): Pass<OneKernel>[] => [
@@ -38,7 +46,7 @@ function targetGpu({ module, request }: OneKernel): void {
   module.setTarget(machine);
 }
 
-export const gpuPasses = (plugins: readonly Plugin[]): Pass<OneKernel>[] => [
+export const gpuPasses = (plugins: readonly Plugin[]): Pass<GpuState>[] => [
   ...plugins.flatMap(({ beforeInline = [] }) => beforeInline),
   { name: "add-gpu-calls", run: addGpuCalls },
   { name: "link-primitives", run: (state) => linkPrimitives(state, openBuiltinLibrary()) },
@@ -53,8 +61,16 @@ export const gpuPasses = (plugins: readonly Plugin[]): Pass<OneKernel>[] => [
   },
   ...unrolling(1),
   ...unrolling(2),
-  { name: "overlap-loads", when: ({ request }) => request.tier === "tuned", run: overlapLoads },
+  { name: "merge-returns", when: isTuned, llvm: "function(mergereturn)" },
+  { name: "choose-layout", when: isTuned, run: chooseLayout },
+  { name: "apply-layout", when: hasLayout, run: applyLayout },
+  { name: "interleave-copies", when: hasLayout, run: interleaveCopies },
+  { name: "share-copies", when: hasLayout, llvm: `function(unreachableblockelim,${TIDY},loop-simplify)` },
+  { name: "overlap-loads", when: hasLayout, run: overlapLoads },
   { name: "optimise", llvm: ({ request }) => `default<O${LEVELS[request.tier]}>,function(infer-address-spaces)` },
+  // instcombine would undo this, so it must not run again.
+  { name: "narrow-addresses", when: isTuned, run: narrowAddresses },
+  { name: "share-addresses", when: isTuned, llvm: "function(early-cse<memssa>,loop-mssa(licm),gvn,adce)" },
   ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
   { name: "spell-atomics", run: spellAtomics },
 ];
@@ -68,16 +84,18 @@ export function compilePtx(
   const passes = gpuPasses(plugins);
   const lower = (module: ir.Module, kernel: KernelRequest["kernel"]) => {
     using builder = new ir.Builder(module);
-    const state = {
+    const state: GpuState = {
       module,
       builder,
       request: { ...request, kernel },
       kernel: present(module.findFunction(kernel.name)),
     };
     runPipeline(passes, state, { ...settings, subject: `the kernel ${kernel.name}`, machine, verify: request.verify });
+    return state;
   };
   using module = context.parse(request.bitcode);
-  lower(module, request.kernel);
+  const { layout, candidates = 1 } = lower(module, request.kernel);
+  const { threads, copies = [1, 1, 1] } = layout ?? {};
   for (const kernel of request.others ?? []) {
     using other = context.parse(request.bitcode);
     lower(other, kernel);
@@ -94,12 +112,12 @@ export function compilePtx(
   return {
     object: new TextEncoder().encode(ptx),
     entry: ptxEntryName(request.kernel.name),
-    unit: "group",
+    unit: threads ? perDimension((axis) => threads[axis] * copies[axis]) : "group",
     origin: [0, 0, 0],
     scratchBytes: 0,
     frames: [],
-    block: { lanes: WARP_LANES, vectors: 1, rows: 1 },
-    candidates: 1,
+    block: { lanes: WARP_LANES, vectors: copies[0], rows: copies[1] },
+    candidates,
     remarks: [],
     text: request.emit === "asm" ? ptx : llvm,
   };

@@ -93,6 +93,8 @@ export interface LaunchFacts {
   samplers?: Record<number, number>;
   /** No buffer that the kernel writes overlaps another buffer argument. */
   disjoint?: boolean;
+  /** On a GPU, every buffer argument is a multiple of 16. */
+  aligned?: boolean;
 }
 
 export interface KernelRequest {
@@ -167,7 +169,10 @@ export interface KernelArtifact {
   bracketed?: boolean;
   /** The item area must have room for any one of these: `bytes` once, or for `each` so many work-items of a group. */
   frames: { bytes: number; each?: Size3 }[];
-  /** Work-items that run together, as lanes × vectors × rows. All are 1 in scalar code. */
+  /**
+   * Work-items that run together, as lanes × vectors × rows. All are 1 in scalar code. On a GPU each thread runs vectors ×
+   * rows of them, and a block of threads takes one tile, or that many groups.
+   */
   block: { lanes: number; vectors: number; rows: number };
   /** How many candidates the tuned tier has for these facts. They give the same bits; the runtime keeps the fastest. */
   candidates: number;

@@ -5,6 +5,7 @@
  * - the address of each service that it uses, in the order of `SERVICES`;
  * - the launch, as one array of 64-bit words.
  */
+import type { KernelRequest } from "./artifact.js";
 import type { Size3 } from "./signature.js";
 
 /** Changes whenever that does, since a program binary's PTX may meet another release's runtime. */
@@ -35,5 +36,21 @@ export const GPU_LIMITS = {
   groupDepth: 64,
   grid: [2 ** 31 - 1, 65535, 65535] as Size3,
   declaredLocalBytes: 48 * 1024,
+  /** What tuned code takes of that when it places local memory itself. The rest is room for padding. */
+  placedLocalBytes: 40 * 1024,
   argumentBytes: 4096 - 8 * PTX_LAUNCH_WORDS,
 };
+
+/** That of the largest vector. */
+export const LOCAL_ALIGNMENT = 128;
+
+/** The widest access that a GPU has, and what the fact `aligned` promises. */
+export const BUFFER_ALIGNMENT = 16;
+
+/** Whether the code has variables in the place of its `local` parameters, and so needs no dynamic shared memory. */
+export function placesLocalArguments({ kernel, facts }: KernelRequest): boolean {
+  const sizes = kernel.parameters.map(({ kind }, index) =>
+    kind === "local" ? (facts.localBytes?.[index] ?? Number.POSITIVE_INFINITY) + LOCAL_ALIGNMENT : 0,
+  );
+  return sizes.reduce((total, bytes) => total + bytes, kernel.localBytes) <= GPU_LIMITS.placedLocalBytes;
+}

@@ -65,7 +65,7 @@ export class DeviceKernel {
     readonly device: Device = CPU,
   ) {
     this.#basicFact = basicFactOf(signature);
-    this.#facts = factsOf(signature);
+    this.#facts = [...factsOf(signature), ...(device.facts ?? [])];
     const tune = (launch: Launch, facts: Fact[]) =>
       new Tournament(this.#request(launch, "tuned", facts), options, device);
     const wasTuned = (launch: Launch, facts: Fact[]) =>

@@ -3,6 +3,7 @@ import type { Pending, Priority } from "../compiler/service/scheduler.js";
 import type { KernelArtifact, KernelRequest } from "../opencl/artifact.js";
 import type { ResolvedOptions } from "../support/options.js";
 import type { Code } from "./code.js";
+import type { Fact } from "./facts.js";
 import type { Launch } from "./launch.js";
 
 export interface JobSettings {
@@ -19,6 +20,8 @@ export interface JobTimes {
   seconds: number;
   /** Summed over the threads. */
   workSeconds: number;
+  /** On a GPU, the time that its buffers took to go there and back, which `seconds` leaves out. */
+  copySeconds?: number;
   threads: number;
   units: number;
 }
@@ -26,6 +29,8 @@ export interface JobTimes {
 export interface Device {
   /** On a GPU, the address of the profiler's memory there while it records. */
   recorder?: number;
+  /** What tuned code may be told that only this device knows. */
+  facts?: Fact[];
   /** The processor that code is to be made for. */
   processor(options: ResolvedOptions): Pick<KernelRequest, "cpu" | "gpu">;
   build(request: KernelRequest, options: ResolvedOptions, priority: Priority): Pending<KernelArtifact>;

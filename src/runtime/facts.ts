@@ -42,7 +42,7 @@ function isDisjoint({ arguments: { slots }, reachableBytes }: Launch): boolean {
   return true;
 }
 
-function launchFact<Name extends keyof LaunchFacts>(
+export function launchFact<Name extends keyof LaunchFacts>(
   name: Name,
   value: (launch: Launch) => LaunchFacts[Name],
   read: Fact["read"],

@@ -116,7 +116,9 @@ export class Program implements Server {
   aheadOfTime(kernel: KernelSignature): KernelRequest {
     const { tier = "quick", cpu, gpu = GPUS[0], verify, plugin: plugins } = this.options;
     const processor = this.request.target ? { gpu } : { cpu };
-    return { bitcode: this.artifact.bitcode, kernel, tier, facts: { compact: true }, ...processor, verify, plugins };
+    // A GPU's code may be all that a machine has, so it must serve buffers of any size.
+    const facts = { compact: !this.request.target };
+    return { bitcode: this.artifact.bitcode, kernel, tier, facts, ...processor, verify, plugins };
   }
 
   /** A kernel with code of its own, which the caller disposes of. A tool may give a device that wraps the real one. */

@@ -19,8 +19,14 @@ const DECISIVE_RATIOS = [2, 1.25, 1.12, 1.08, 1.05, 1.04, 1.02];
 /** A launch with less work than this is mostly overhead, which no candidate changes. */
 const LEAST_WORK_SECONDS = 1e-6;
 
+/** The same goes for one whose work is less than this share of its copies' time. */
+const LEAST_WORK_TO_COPYING = 0.1;
+
 /** Another candidate is compiled only once the kernel has run for this share of the time spent compiling it. */
 const RUNNING_TO_COMPILING = 0.1;
+
+/** Launches wait while code is loaded, and for a GPU that is when the driver compiles it. */
+const RUNNING_TO_LOADING = 3;
 
 interface Contender {
   code: Code;
@@ -49,6 +55,7 @@ export class Tournament {
   #sample = { work: 0, cost: 0, items: 0 };
   #runningSeconds = 0;
   #compilingSeconds = 0;
+  #loadingSeconds = 0;
 
   /** `request` names no candidate. */
   constructor(
@@ -82,14 +89,17 @@ export class Tournament {
   /** Takes in a candidate that has been compiled, and asks for the next. */
   advance(): void {
     if (this.#build && !this.#challenger && this.#build.pending.poll()) this.#admit(this.#build);
-    const pays = this.#runningSeconds >= RUNNING_TO_COMPILING * this.#compilingSeconds;
+    const pays =
+      this.#runningSeconds >=
+      Math.max(RUNNING_TO_COMPILING * this.#compilingSeconds, RUNNING_TO_LOADING * this.#loadingSeconds);
     if (!this.#build && this.#nextCandidate < this.#candidates && pays) this.#startBuild(this.#nextCandidate++);
   }
 
-  record(code: Code, { seconds, workSeconds, units }: JobTimes, items: number, threads: number): void {
+  record(code: Code, { seconds, workSeconds, copySeconds = 0, units }: JobTimes, items: number, threads: number): void {
     if (this.settled) return;
     this.#runningSeconds += seconds;
-    if (workSeconds < LEAST_WORK_SECONDS && !this.#build) this.#candidates = 0;
+    if (workSeconds < Math.max(LEAST_WORK_SECONDS, LEAST_WORK_TO_COPYING * copySeconds) && !this.#build)
+      this.#candidates = 0;
     const contender = this.#onTurn;
     if (!this.#champion || !this.#challenger || contender?.code !== code) return;
 
@@ -125,7 +135,8 @@ export class Tournament {
 
   #admit({ request, pending, started }: Build): void {
     this.#build = undefined;
-    this.#compilingSeconds += (performance.now() - started) / 1000;
+    const compiled = performance.now();
+    this.#compilingSeconds += (compiled - started) / 1000;
     let code: Code;
     try {
       code = this.device.load(request, pending.wait(), this.options);
@@ -135,6 +146,7 @@ export class Tournament {
       process.emitWarning(`glasscl could not tune the kernel ${request.kernel.name}: ${reason}`);
       return;
     }
+    this.#loadingSeconds += (performance.now() - compiled) / 1000;
     if (this.#champion) {
       this.#champion.best = Number.POSITIVE_INFINITY;
       this.#challenger = { code, best: Number.POSITIVE_INFINITY };

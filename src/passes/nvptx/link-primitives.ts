@@ -2,7 +2,7 @@
  * Puts the GPU's own definitions, from builtins/nvptx/, in the place of primitives and of some built-ins.
  *
  *   call @__glasscl_global_id(0)   ->   call @__glasscl_nvptx_global_id(0)
- *   call @native_exp(float)        ->   call @__glasscl_nvptx_native_exp(float)
+ *   call @native_exp(float)        ->   call @__glasscl_nvptx_native_exp_float(float)
  */
 import { enclosingFunction } from "../../analysis/call-graph.js";
 import * as ir from "../../llvm/index.js";
@@ -12,6 +12,7 @@ import type { OneKernel } from "../kernel-state.js";
 import { dropTargetAttributes } from "../prelink/find-kernels.js";
 import { type FindUnit, linkBuiltins } from "../prelink/link-builtins.js";
 import { callFunction } from "../prelink/lower-calls.js";
+import { slotsName } from "../prelink/lower-library-hooks.js";
 
 const PREFIX = "__glasscl_nvptx_";
 
@@ -22,8 +23,7 @@ function replacementName(func: ir.Func): string | undefined {
   const symbol = ir.nameOf(func);
   if (symbol.startsWith("__glasscl_")) return symbol.replace("__glasscl_", PREFIX);
   const overload = ir.subprogramOf(func) ? undefined : demangle(symbol);
-  const isOnFloats = overload?.parameters.every((type) => spellType(type) === "float");
-  return overload && isOnFloats ? PREFIX + overload.name : undefined;
+  return overload && [PREFIX + overload.name, ...overload.parameters.map(spellType)].join("_");
 }
 
 /** Calls what only a GPU needs: at the kernel's start, and before each function of a whole sub-group. */
@@ -52,6 +52,10 @@ export function linkPrimitives(state: OneKernel, findUnit: FindUnit): void {
       isDone = false;
     }
   }
+  // The GPU's collectives take over the local memory of those that they replace.
+  const slots = module.findFunction("__glasscl_group_slots");
+  for (const call of slots ? ir.callsTo(slots) : [])
+    ir.replace(call, present(module.findGlobal(slotsName(ir.operand(call, 0)))));
   // This drops `noinline` too. Calls are slow on a GPU, so everything is inlined.
   dropTargetAttributes(module);
 }

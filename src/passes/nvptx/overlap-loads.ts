@@ -6,22 +6,18 @@ import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
-import type { OneKernel } from "../kernel-state.js";
+import type { GpuState } from "./state.js";
 
-/** How many turns go together, for loops of up to so many instructions. */
-const UNROLLINGS = [
-  { size: 16, turns: 8 },
-  { size: 64, turns: 4 },
-];
+const TURNS = [64, 32, 16, 8, 4, 2];
 
 const readsGlobal = (value: ir.Value) =>
   ir.opcode(value) === "load" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) === ADDRESS_SPACES.global;
 
-export function overlapLoads({ builder, kernel }: OneKernel): void {
+export function overlapLoads({ builder, kernel, layout }: GpuState): void {
   const { loops } = new Flow(kernel);
   for (const loop of loops.filter((outer) => !loops.some(({ parent }) => parent === outer))) {
     const [code, latch] = [[...loop.blocks].flatMap(ir.instructions), ir.terminator(present(loop.latches[0]))];
-    const turns = UNROLLINGS.find(({ size }) => code.length <= size)?.turns;
+    const turns = TURNS.find((count) => count * code.length <= present(layout).loopBudget);
     if (!turns || !code.some(readsGlobal) || ir.hasLoopHints(latch)) continue;
     ir.setLoopHints(latch, [builder.context.node(["llvm.loop.unroll.count", ir.constantMetadata(builder.i32(turns))])]);
   }

@@ -12,10 +12,12 @@ import type { ProgramState } from "./state.js";
 /** The slots start with a vector of this many, and are aligned as that vector is. */
 const LANES = 16;
 
+export const slotsName = (bytes: ir.Value): string => `collective.slots${ir.intValue(bytes)}`;
+
 /** All the collectives on values of one size share an array. */
 function groupSlots({ values }: Call, { module, hooks }: ProgramState): ir.Value {
   const bytes = Number(ir.intValue(present(values[0])));
-  const name = `collective.slots${bytes}`;
+  const name = slotsName(present(values[0]));
   const known = module.globals().find((global) => ir.nameOf(global) === name);
   if (known) return known;
   const type = ir.arrayType(module.context.int(8 * bytes), hooks.groupItems + LANES);

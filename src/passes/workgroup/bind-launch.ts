@@ -18,6 +18,7 @@ import {
   type Input,
   type KernelState,
   ONE_ITEM,
+  type OneKernel,
   roundUp,
 } from "../kernel-state.js";
 import { addBodyFunction, hasEvenGroups, inputRanges } from "./bodies.js";
@@ -81,8 +82,8 @@ function argumentInputs({ kernel, request: { facts, kernel: signature } }: Kerne
 }
 
 /** What stands for one of the kernel's parameters in the body: the body's own, with all that is known of it filled in. */
-function argumentValue(
-  { module, builder, kernel, request: { facts } }: KernelState,
+export function argumentValue(
+  { module, builder, kernel, request: { facts } }: OneKernel,
   func: ir.Func,
   index: number,
 ): ir.Value {

@@ -3,15 +3,17 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import { startKernelBuild } from "../../compiler/service/build.js";
 import { type Priority, ready } from "../../compiler/service/scheduler.js";
 import type { KernelArtifact, KernelRequest, ProgramArtifact } from "../../opencl/artifact.js";
+import { placesLocalArguments } from "../../opencl/ptx.js";
 import { InputError, KernelError, present } from "../../support/errors.js";
 import type { ResolvedOptions } from "../../support/options.js";
 import { badLaunch } from "../arguments.js";
 import { Code } from "../code.js";
 import type { Device, JobSettings, JobTimes } from "../device.js";
+import { launchFact } from "../facts.js";
 import type { Launch } from "../launch.js";
 import { addressOf } from "../memory.js";
-import { CONSTANTS, DEFAULT_STREAM, openGpu, textOf } from "./driver.js";
-import { LaunchMemory, Variables } from "./launch-memory.js";
+import { CONSTANTS, openGpu, textOf } from "./driver.js";
+import { isAligned, LaunchMemory, Variables } from "./launch-memory.js";
 import { ParameterBlock } from "./parameters.js";
 
 /** A wait spins for this long, and after that looks once a millisecond. */
@@ -35,11 +37,16 @@ function loadModule(ptx: Uint8Array, kernel: string): number {
   }
 }
 
-/** What is kept about loaded code. `localBytes` is the most for `local` arguments that the driver has been told of. */
-const loaded = new WeakMap<Code, { parameters: ParameterBlock; localBytes: number }>();
+interface Loaded {
+  parameters: ParameterBlock;
+  /** The most for `local` arguments that the driver has been told of. Absent where the code has its own room for them. */
+  localBytes: number | undefined;
+}
+const loaded = new WeakMap<Code, Loaded>();
 
 export class CudaDevice implements Device {
   recorder = 0;
+  readonly facts = [launchFact("aligned", isAligned, isAligned)];
   #variables: Variables | undefined;
 
   constructor(readonly program: { artifact: ProgramArtifact; variables: ArrayBuffer | undefined }) {}
@@ -58,7 +65,8 @@ export class CudaDevice implements Device {
     const module = loadModule(artifact.object, request.kernel.name);
     const func = gpu.get("cuModuleGetFunction", module, Buffer.from(`${artifact.entry}\0`));
     const code = new Code(request, artifact, artifact.object, func, () => gpu.free("cuModuleUnload", module));
-    loaded.set(code, { parameters: new ParameterBlock(request.kernel), localBytes: 0 });
+    const parameters = new ParameterBlock(request.kernel, artifact);
+    loaded.set(code, { parameters, localBytes: placesLocalArguments(request) ? undefined : 0 });
     return code;
   }
 
@@ -81,21 +89,22 @@ export class CudaDevice implements Device {
   /** Yields while the kernel runs. A blocking wait in the driver could be neither timed out nor aborted. */
   *#run(code: Code, launch: Launch, timeout?: number, signal?: AbortSignal): Generator<"spin" | "nap", JobTimes> {
     const { items } = launch.geometry;
-    const times = (seconds: number) => ({ seconds, workSeconds: seconds, threads: items, units: items });
-    if (items === 0) return times(0);
+    if (items === 0) return { seconds: 0, workSeconds: 0, threads: 0, units: 0 };
     const gpu = openGpu();
     const { name, location, services } = code.request.kernel;
     const { artifact, variables } = this.program;
     if (services?.variables !== undefined)
       this.#variables ??= new Variables(present(variables), present(artifact.variables));
 
+    const before = performance.now();
     using memory = new LaunchMemory(launch.arguments);
     memory.upload(this.#variables);
-    const { parameters } = this.#allowLocalMemory(code, memory.localBytes);
-    // A copy may still be under way when its call returns, and is no part of the kernel's time.
-    gpu.call("cuStreamSynchronize", DEFAULT_STREAM);
+    const state = present(loaded.get(code));
+    const localBytes = this.#allowLocalMemory(code, state, memory.localBytes);
+    // They are no part of the kernel's time.
+    gpu.finishCopies();
     const start = performance.now();
-    parameters.launch(code.address, launch, memory.words, memory.localBytes, this.recorder);
+    state.parameters.launch(code.address, launch, memory.words, localBytes, this.recorder);
     const elapsed = () => (performance.now() - start) / 1000;
     while (!gpu.hasFinished(name)) {
       const seconds = elapsed();
@@ -108,17 +117,19 @@ export class CudaDevice implements Device {
     }
     const seconds = elapsed();
     memory.download();
-    return times(seconds);
+    const copySeconds = (performance.now() - before) / 1000 - seconds;
+    return { seconds, workSeconds: seconds, copySeconds, threads: items, units: items };
   }
 
-  #allowLocalMemory(code: Code, bytes: number) {
-    const state = present(loaded.get(code));
-    if (bytes <= state.localBytes) return state;
+  /** Gives how much dynamic shared memory the launch needs. */
+  #allowLocalMemory(code: Code, state: Loaded, bytes: number): number {
+    if (state.localBytes === undefined) return 0;
+    if (bytes <= state.localBytes) return bytes;
     const [gpu, { kernel }] = [openGpu(), code.request];
     const [needed, limit] = [kernel.localBytes + bytes, gpu.attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN")];
     if (needed > limit) throw badLaunch(kernel, `it needs ${needed} bytes of local memory, and the GPU has ${limit}`);
     gpu.call("cuFuncSetAttribute", code.address, CONSTANTS.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
     state.localBytes = bytes;
-    return state;
+    return bytes;
   }
 }

@@ -79,6 +79,8 @@ export class Gpu {
   #abandoned: string | undefined;
   /** The kernel whose fault has spoilt the context for good. */
   #faulted: string | undefined;
+  /** Whether nothing has been asked of it since it was last seen idle. */
+  #isIdle = false;
 
   constructor() {
     this.call("cuInit", 0);
@@ -105,6 +107,7 @@ export class Gpu {
         `the GPU is still running kernel ${this.#abandoned}, which only the end of this process can stop`,
       );
     }
+    this.#isIdle = false;
     const status = this.#native[name](...values);
     if (status !== CONSTANTS.CUDA_SUCCESS) throw new InputError(`${name} failed: ${this.#describe(status)}`);
   }
@@ -136,11 +139,17 @@ export class Gpu {
     const status = this.#native.cuStreamQuery(DEFAULT_STREAM);
     if (status === CONSTANTS.CUDA_ERROR_NOT_READY) return false;
     this.#abandoned = undefined;
-    if (status === CONSTANTS.CUDA_SUCCESS) return true;
+    this.#isIdle = status === CONSTANTS.CUDA_SUCCESS;
+    if (this.#isIdle) return true;
     this.#faulted = kernel;
     throw new KernelError(
       `kernel ${kernel} faulted on the GPU: ${this.#describe(status)}; glasscl check finds the line`,
     );
+  }
+
+  /** A copy may still be under way when its call returns. */
+  finishCopies(): void {
+    if (!this.#isIdle) this.call("cuStreamSynchronize", DEFAULT_STREAM);
   }
 
   abandon(kernel: string): void {

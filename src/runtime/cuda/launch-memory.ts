@@ -1,16 +1,15 @@
 /** Puts all that a launch can reach on the GPU, and brings back what it may have written. */
 import type { ProgramVariables } from "../../opencl/artifact.js";
+import { BUFFER_ALIGNMENT, LOCAL_ALIGNMENT } from "../../opencl/ptx.js";
 import { present } from "../../support/errors.js";
+import { entryOf } from "../../support/maps.js";
 import { badLaunch } from "../arguments.js";
 import { LOG_FIELDS } from "../device-log.js";
-import type { ArgumentBlock, Slot } from "../launch.js";
+import type { ArgumentBlock, Extent, Launch, Slot } from "../launch.js";
 import { addressOf, roundUp, viewOf } from "../memory.js";
 import { readUint64, writeUint64 } from "../values.js";
 import { openGpu } from "./driver.js";
-import { allocateOnGpu, findResident, Mirror, Staging } from "./mirror.js";
-
-/** That of the largest vector. */
-const LOCAL_ALIGNMENT = 128;
+import { allocateOnGpu, findResident, Mirror, overlap, Staging } from "./mirror.js";
 
 const collector = new FinalizationRegistry((address: number) => openGpu().free("cuMemFree_v2", address));
 
@@ -41,9 +40,7 @@ class Log extends Mirror {
 
   static at(start: number): Log {
     const bytes = LOG_FIELDS.records + readUint64(new DataView(viewOf(start, 8)), LOG_FIELDS.capacity);
-    const log = Log.#known.get(start) ?? new Log(start, bytes, allocateOnGpu(bytes));
-    Log.#known.set(start, log);
-    return log;
+    return entryOf(Log.#known, start, () => new Log(start, bytes, allocateOnGpu(bytes)));
   }
 
   override upload(): void {
@@ -61,6 +58,20 @@ class Log extends Mirror {
     openGpu().call("cuMemsetD8_v2", address, 0, bytes);
     this.#isClean = true;
   }
+}
+
+/** Whether every buffer will be aligned on the GPU. Each copy there is, so what counts is a buffer's place in its copy. */
+export function isAligned({ arguments: { slots, view } }: Launch): boolean {
+  return slots.every(({ parameter, extent }) => {
+    if (parameter.kind !== "buffer" || extent.bytes === 0) return true;
+    const address = readUint64(view, parameter.offset);
+    const isAlignedIn = ({ start }: Extent) => (address - start) % BUFFER_ALIGNMENT === 0;
+    const resident = findResident(extent);
+    if (resident) return isAlignedIn(resident.mirror);
+    return slots.every(
+      (other) => other.parameter.kind !== "buffer" || !overlap(other.extent, extent) || isAlignedIn(other.extent),
+    );
+  });
 }
 
 export class LaunchMemory implements Disposable {

@@ -37,7 +37,7 @@ export class Mirror implements Extent {
   }
 }
 
-const overlap = (a: Extent, b: Extent) => a.start < b.start + b.bytes && b.start < a.start + a.bytes;
+export const overlap = (a: Extent, b: Extent) => a.start < b.start + b.bytes && b.start < a.start + a.bytes;
 
 /** By the start of the host's memory. They never overlap. */
 const residents = new Map<number, Resident>();

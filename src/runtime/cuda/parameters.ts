@@ -1,11 +1,19 @@
 /** A launch's parameters as opencl/ptx.ts lays them out, and the grids of blocks that carry it out. */
+import type { KernelArtifact } from "../../opencl/artifact.js";
 import { GPU_LIMITS, PTX_LAUNCH_FIELDS, PTX_LAUNCH_WORDS, type PtxLaunch } from "../../opencl/ptx.js";
 import { type KernelSignature, SERVICES, type Size3 } from "../../opencl/signature.js";
 import { hasEvenGroups } from "../facts.js";
+import type { Geometry } from "../geometry.js";
 import type { Launch } from "../launch.js";
 import { addressOf, roundUp } from "../memory.js";
 import { writeUint64 } from "../values.js";
 import { DEFAULT_STREAM, openGpu } from "./driver.js";
+
+interface Plan {
+  geometry: Geometry;
+  threads: Size3;
+  blocks: Size3;
+}
 
 /** One for each loaded kernel. The driver has copied the values by the time that a launch's call returns. */
 export class ParameterBlock {
@@ -15,8 +23,13 @@ export class ParameterBlock {
   readonly #launchAt: number;
   /** The address of each parameter. */
   readonly #pointers: BigUint64Array;
+  /** That of the last launch, whose sizes `#bytes` still has. */
+  #plan: Plan | undefined;
 
-  constructor({ parameters, services = {}, argumentBytes }: KernelSignature) {
+  constructor(
+    { parameters, services = {}, argumentBytes }: KernelSignature,
+    readonly artifact: KernelArtifact,
+  ) {
     this.#launchAt = roundUp(argumentBytes, 8);
     this.#bytes = new Uint8Array(new ArrayBuffer(this.#launchAt + 8 * PTX_LAUNCH_WORDS));
     this.#view = new DataView(this.#bytes.buffer);
@@ -30,24 +43,43 @@ export class ParameterBlock {
 
   /** `words` replace the host's addresses in the argument block, by their offsets. */
   launch(func: number, launch: Launch, words: Map<number, number>, localBytes: number, recorder: number): void {
-    const { global, local, offset, dimensions } = launch.geometry;
     this.#bytes.set(launch.arguments.bytes);
     for (const [at, word] of words) writeUint64(this.#view, at, word);
-    const count = (axis: 0 | 1 | 2) => Math.ceil(global[axis] / local[axis]);
-    const groups: Size3 = [count(0), count(1), count(2)];
-    const evenGroups = [Number(hasEvenGroups(launch))];
-    this.#write({ global, local, offset, groups, evenGroups, dimensions: [dimensions], recorder: [recorder] });
+    writeUint64(this.#view, this.#launchAt + 8 * PTX_LAUNCH_FIELDS.recorder, recorder);
+    if (this.#plan?.geometry !== launch.geometry) this.#plan = this.#makePlan(launch);
+    const { threads, blocks } = this.#plan;
 
     const [mostX, mostY, mostZ] = GPU_LIMITS.grid;
-    for (let z = 0; z < groups[2]; z += mostZ) {
-      for (let y = 0; y < groups[1]; y += mostY) {
-        for (let x = 0; x < groups[0]; x += mostX) {
-          this.#write({ firstGroup: [x, y, z] });
-          const grid = [Math.min(groups[0] - x, mostX), Math.min(groups[1] - y, mostY), Math.min(groups[2] - z, mostZ)];
-          openGpu().call("cuLaunchKernel", func, ...grid, ...local, localBytes, DEFAULT_STREAM, this.#pointers, null);
+    const firstAt = this.#launchAt + 8 * PTX_LAUNCH_FIELDS.firstGroup;
+    for (let z = 0; z < blocks[2]; z += mostZ) {
+      for (let y = 0; y < blocks[1]; y += mostY) {
+        for (let x = 0; x < blocks[0]; x += mostX) {
+          for (const [axis, first] of [x, y, z].entries()) writeUint64(this.#view, firstAt + 8 * axis, first);
+          const grid = [Math.min(blocks[0] - x, mostX), Math.min(blocks[1] - y, mostY), Math.min(blocks[2] - z, mostZ)];
+          openGpu().call("cuLaunchKernel", func, ...grid, ...threads, localBytes, DEFAULT_STREAM, this.#pointers, null);
         }
       }
     }
+  }
+
+  #makePlan(launch: Launch): Plan {
+    const { geometry } = launch;
+    const { global, local, offset, dimensions } = geometry;
+    const divide = (sizes: Size3, by: Size3) => sizes.map((size, axis) => Math.ceil(size / (by[axis] ?? 1))) as Size3;
+    const groups = divide(global, local);
+    this.#write({
+      global,
+      local,
+      offset,
+      groups,
+      evenGroups: [Number(hasEvenGroups(launch))],
+      dimensions: [dimensions],
+    });
+    const { unit, block } = this.artifact;
+    const copies: Size3 = [block.vectors, block.rows, 1];
+    return unit === "group"
+      ? { geometry, threads: local, blocks: divide(groups, copies) }
+      : { geometry, threads: divide(unit, copies), blocks: divide(global, unit) };
   }
 
   #write(fields: Partial<PtxLaunch>): void {

@@ -7,6 +7,7 @@ import { programPasses } from "../../compiler/compile-program.js";
 import { gpuPasses } from "../../compiler/compile-ptx.js";
 import { type Plugin, POINTS } from "../../compiler/plugins.js";
 import type { KernelState } from "../../passes/kernel-state.js";
+import type { GpuState } from "../../passes/nvptx/state.js";
 import type { Pass } from "../../passes/pass.js";
 import type { ProgramState } from "../../passes/prelink/state.js";
 import { InputError, present } from "../../support/errors.js";
@@ -16,7 +17,7 @@ export type Table = "frontend" | "cpu" | "gpu";
 type Point = (typeof POINTS)[number];
 
 /** What each kind of row is given is the session's business, which goes by `home`. */
-export type Row = Pass<ProgramState> | Pass<KernelState>;
+export type Row = Pass<ProgramState> | Pass<KernelState> | Pass<GpuState>;
 
 export interface Entry {
   name: string;
