@@ -75,8 +75,8 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     if (huge) libc.madvise(first, usable, SYSTEM.MADV_HUGEPAGE);
     const address = first + usable - roundUp(bytes, alignment);
     const buffer = addon?.ownMapping(address, bytes, start, length) ?? viewOf(address, bytes);
-    // In another thread it would outlive the mapping.
-    markAsUntransferable(buffer);
+    // In another thread it would outlive the mapping. Node marks an addon's buffers itself.
+    if (!addon) markAsUntransferable(buffer);
     mappings.set(buffer, { ...mapping, ballast: viewOf(start, BALLAST_BYTES) });
     if (!addon) collector.register(buffer, mapping);
     return buffer;
@@ -84,6 +84,11 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     unmap(mapping);
     throw error;
   }
+}
+
+/** Ours are so already, and Node 26 aborts at exit if a buffer that it must detach has been marked. */
+export function forbidTransfer(buffer: ArrayBufferLike): void {
+  if (!mappings.has(buffer)) markAsUntransferable(buffer);
 }
 
 /** Gives the memory of what `allocate` made back to the system now, without waiting for the collector. */

@@ -3,10 +3,9 @@
  * copy by that address: one that is resident, or else one that it makes for itself.
  */
 import { isAnyArrayBuffer } from "node:util/types";
-import { markAsUntransferable } from "node:worker_threads";
 import { InputError, within } from "../../support/errors.js";
 import type { Extent } from "../launch.js";
-import { addressOf, roundUp } from "../memory.js";
+import { addressOf, forbidTransfer, roundUp } from "../memory.js";
 import { show } from "../values.js";
 import { openGpu } from "./driver.js";
 
@@ -112,7 +111,7 @@ export function keepOnDevice(array: ArrayBufferView | ArrayBufferLike): Resident
       `only a typed array or an ArrayBuffer that is not empty can be kept on the device, not ${show(array)}`,
     );
   }
-  markAsUntransferable(ArrayBuffer.isView(array) ? array.buffer : array);
+  forbidTransfer(ArrayBuffer.isView(array) ? array.buffer : array);
   const extent = { start: addressOf(array), bytes: array.byteLength };
   if (findResident(extent)) throw new InputError("some of this memory is on the device already");
   const resident = new Resident(extent, array);
