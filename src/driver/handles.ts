@@ -1,5 +1,6 @@
 /** The handles that the host knows objects by. Each is a `Handle` of native/channel.h, which the stub reads too. */
 import { writeUint64 } from "../runtime/values.js";
+import { entryOf } from "../support/maps.js";
 import { HANDLE, HANDLE_BYTES, HANDLES_BYTES, SHARED, SPARES } from "./link/layout.js";
 import type { Life } from "./objects.js";
 import { session } from "./session.js";
@@ -77,7 +78,6 @@ let lastKin = 1;
 /** One number for all objects of an owner that have the same traits. */
 export function kinOf(owner: object, traits: string): number {
   const known = kins.get(owner) ?? new Map<string, number>();
-  const kin = known.get(traits) ?? ++lastKin;
-  kins.set(owner, known.set(traits, kin));
-  return kin;
+  kins.set(owner, known);
+  return entryOf(known, traits, () => ++lastKin);
 }

@@ -5,6 +5,7 @@
  */
 import { Resident } from "../../runtime/cuda/mirror.js";
 import { libc } from "../../support/libc.js";
+import { entryOf } from "../../support/maps.js";
 import { command, type Enqueued, transfer } from "../enqueue.js";
 import { counted, destructorSetter, type Entries, object, objects, properties, uint, word } from "../entry.js";
 import { kinOf } from "../handles.js";
@@ -245,7 +246,7 @@ export function mapRegion(
     address: outside.address,
     accepted() {
       const finish = () => move("unmap", flags !== MAP_FLAG.read, inside, outside);
-      memory.mappings.set(outside.address, [...(memory.mappings.get(outside.address) ?? []), finish]);
+      entryOf(memory.mappings, outside.address, () => []).push(finish);
     },
     run() {
       memory.use(flags === MAP_FLAG.read ? "read" : "write");

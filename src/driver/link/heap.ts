@@ -4,6 +4,7 @@
  */
 import { HUGE_PAGE_BYTES, PAGE_BYTES, roundUp, viewOf } from "../../runtime/memory.js";
 import { libc, SYSTEM } from "../../support/libc.js";
+import { entryOf } from "../../support/maps.js";
 
 export const BUFFER_ALIGNMENT = 128;
 
@@ -74,9 +75,7 @@ export class Heap {
 
   free({ address, slot }: Block): void {
     this.#usedBytes -= slot.start + slot.bytes - address;
-    const peers = this.#free.get(slot.bytes) ?? [];
-    this.#free.set(slot.bytes, peers);
-    peers.push(slot);
+    entryOf(this.#free, slot.bytes, () => []).push(slot);
     this.#kept.add(slot);
     this.#keptBytes += slot.bytes;
     for (const oldest of this.#kept) {
