@@ -148,6 +148,12 @@ test("glasscl compile writes every kernel for the chosen architecture", () => {
   ]);
 });
 
+test("a loop that cannot be unrolled as it asks is no cause for noise", () => {
+  const cwd = scratchFolder({ "k.cl": "kernel void k(global int* p) {\n#pragma unroll\nwhile (*p++) barrier(0); }" });
+  const { status, stderr } = glasscl(["compile", "k.cl", "-o", "k.ptx"], { cwd });
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: "" });
+});
+
 const ptxas = findOnPath("ptxas");
 const folders = [ptxas && join(dirname(realpathSync(ptxas)), "../include"), "/usr/local/cuda/include"];
 const header = folders.map((folder) => `${folder}/cuda.h`).find(existsSync);

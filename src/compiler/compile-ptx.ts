@@ -1,5 +1,6 @@
 /** Portable IR for the NVPTX target, a tier and launch facts to PTX. */
 import * as ir from "../llvm/index.js";
+import { dropWarnings } from "../llvm/warnings.js";
 import type { KernelArtifact, KernelRequest, Tier } from "../opencl/artifact.js";
 import { WARP_LANES } from "../opencl/ptx.js";
 import { type OneKernel, perDimension } from "../passes/kernel-state.js";
@@ -81,6 +82,7 @@ export function compilePtx(
 ): KernelArtifact {
   using machine = gpuMachine(request);
   using context = new ir.Context();
+  dropWarnings(context);
   const passes = gpuPasses(plugins);
   const lower = (module: ir.Module, kernel: KernelRequest["kernel"]) => {
     using builder = new ir.Builder(module);

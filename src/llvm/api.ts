@@ -25,6 +25,9 @@ export const api = bind({
   // Contexts and modules
   ContextCreate: ["Context"],
   ContextDispose: ["void", "Context"],
+  ContextSetDiagnosticHandler: ["void", "Context", "address", "address"],
+  GetDiagInfoSeverity: ["int", "Diagnostic"],
+  GetDiagInfoDescription: ["address", "Diagnostic"],
   ModuleCreateWithNameInContext: ["Module", "string", "Context"],
   ParseIRInContext2: ["bool", "Context", "Buffer", "bytes", "bytes"],
   GetBitcodeModuleInContext: ["bool", "Context", "Buffer", "bytes", "bytes"],
