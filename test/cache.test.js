@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { readCache, writeCache } from "../dist/compiler/service/disk-cache.js";
 import { decodeProgramBinary } from "../dist/compiler/service/program-binary.js";
-import { compileSync, loadProgramSync } from "../dist/index.js";
+import { compile, compileSync, loadProgramSync } from "../dist/index.js";
 import { startProgram } from "../dist/runtime/program.js";
 import { contentKey } from "../dist/support/folders.js";
 import { resolveOptions } from "../dist/support/options.js";
-import { runScript, temporaryFolder, useTemporaryCache } from "./support/library.js";
+import { LIBRARY, runScript, temporaryFolder, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 
@@ -88,4 +88,46 @@ test("a cache that cannot be written is only slow", () => {
   const file = join(temporaryFolder(), "file");
   fs.writeFileSync(file, "");
   assert.equal(resultOf(compileSync("kernel void get(global int* out) { *out = 4; }", { cacheDir: file })), 4);
+});
+
+test("a header that goes, or that changes while it is being compiled, gives new code", async () => {
+  const directory = temporaryFolder();
+  const path = join(directory, "value.h");
+  const asking = 'kernel void get(global int* out) { *out = 0\n#if __has_include("value.h")\n+ 1\n#endif\n; }';
+  fs.writeFileSync(path, "#define VALUE 1");
+  assert.equal(resultOf(compileSync(asking, { directory })), 1);
+  fs.rmSync(path);
+  assert.equal(resultOf(compileSync(asking, { directory })), 0);
+
+  fs.mkdirSync(join(directory, "second"));
+  fs.writeFileSync(join(directory, "second/value.h"), "#define VALUE 1");
+  const options = { directory, options: "-I second -D EXTRA=0" };
+  const compiling = compile(INCLUDING, options);
+  // The compiler finishes, but this thread has not yet looked for the files that could shadow the header.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+  fs.writeFileSync(path, "#define VALUE 2");
+  await compiling;
+  assert.equal(resultOf(compileSync(INCLUDING, options)), 2);
+});
+
+test("a built file that is damaged is built again", () => {
+  const script = `const { buildOnce } = await import(${JSON.stringify(new URL("support/folders.js", LIBRARY))});
+    const fs = await import("node:fs");
+    const build = () => buildOnce("x.txt", [], (path) => (console.log("built"), fs.writeFileSync(path, "whole")));
+    build();
+    fs.truncateSync(build(), 2);
+    console.log(fs.readFileSync(build(), "utf8"));`;
+  assert.equal(runScript(script, { XDG_CACHE_HOME: temporaryFolder() }).stdout, "built\nbuilt\nwhole\n");
+});
+
+test("a disk that fills in the middle of a write leaves nothing behind", () => {
+  const cache = { cacheDir: temporaryFolder(), cacheSize: 2 ** 20 };
+  const { stdout } = runScript(`
+    const { readCache, writeCache } = await import(${JSON.stringify(new URL("compiler/service/disk-cache.js", LIBRARY))});
+    const { setSoftLimit } = await import(${JSON.stringify(new URL("support/libc.js", LIBRARY))});
+    const [RLIMIT_FSIZE, cache, key] = [1, ${JSON.stringify(cache)}, "a".repeat(32)];
+    setSoftLimit(RLIMIT_FSIZE, 1000);
+    writeCache(cache, key, new Uint8Array(5000));
+    console.log(readCache(cache, key));`);
+  assert.deepEqual([stdout, fs.readdirSync(cache.cacheDir)], ["undefined\n", []]);
 });

@@ -1,13 +1,16 @@
 // Kernels that fault or never end, and a compiler that dies. Each must give an error and leave the library usable.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { constants, openSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { allocate, compile, compileSync, InternalError, KernelError } from "../dist/index.js";
 import { CPU } from "../dist/runtime/cpu/cpu-device.js";
 import { GeometryResolver } from "../dist/runtime/geometry.js";
 import { ArgumentBlock } from "../dist/runtime/launch.js";
 import { findToolchain } from "../dist/support/toolchain.js";
-import { childProcesses, runScript, useTemporaryCache } from "./support/library.js";
+import { FAILURES, provoke, TOOLS } from "./support/failures.js";
+import { childProcesses, runScript, temporaryFolder, useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
 
@@ -107,6 +110,51 @@ test("Ctrl-C stops the launch if the program listens for it, and else ends the p
 
 test("the process can exit during an endless launch", () => {
   assert.equal(runScript(`${ENDLESS} kernel.run(...launch); setTimeout(() => process.exit(5), 50);`).status, 5);
+});
+
+test("a kernel that has the runtime write to a wild address is at fault", () => {
+  const source = `kernel void k(global ulong* x) {
+    clk_event_t event;
+    enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), 0, 0, &event, ^{});
+    capture_event_profiling_info(event, CLK_PROFILING_COMMAND_EXEC_TIME, x + 2);
+  }`;
+  const kernel = compileSync(source, { options: "-cl-std=CL2.0" }).kernel();
+  const launch = () => kernel.runSync({ global: [1] }, { x: allocate(16, { alignment: 16 }) });
+  assert.throws(launch, kernelError(/capture_event_profiling_info invalid memory/));
+});
+
+test("a buffer ends within its alignment of a guard page, whatever its size", () => {
+  const kernel = compileSync("kernel void k(global char* x, long at) { x[at] = 1; }").kernel();
+  for (const bytes of [1, 100, 4096, 4097, 2 ** 21 + 5]) {
+    for (const alignment of [1, 128, 4096]) {
+      const x = allocate(bytes, { alignment });
+      kernel.runSync({ global: [1] }, { x, at: bytes - 1 });
+      const at = Math.ceil(bytes / alignment) * alignment;
+      assert.throws(() => kernel.runSync({ global: [1] }, { x, at }), kernelError(new RegExp(`byte ${at} of "x"`)));
+    }
+  }
+});
+
+for (const [tool, use] of Object.entries(TOOLS)) {
+  test(`${tool} ends in an error on a fault, an endless kernel and a crash of the compiler`, async () => {
+    for (const failure of Object.keys(FAILURES)) await provoke(use, failure);
+    assertUsable();
+  });
+}
+
+test("clang does not outlive a program that is killed", async () => {
+  const pipe = join(temporaryFolder(), "pipe.h");
+  execFileSync("mkfifo", [pipe]);
+  const { signal } = runScript(`
+    glasscl.compile(${JSON.stringify(`#include "${pipe}"`)});
+    // This returns once clang is reading. Another process keeps the pipe open until the test has looked.
+    const writer = (await import("node:fs")).openSync(${JSON.stringify(pipe)}, "w");
+    (await import("node:child_process")).spawn("sleep", ["3"], { stdio: ["ignore", writer, "ignore"] });
+    process.kill(process.pid, "SIGKILL");`);
+  assert.equal(signal, "SIGKILL");
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  // Without a reader, a pipe cannot be opened for writing.
+  assert.throws(() => openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK), { code: "ENXIO" });
 });
 
 test("WebAssembly still catches its own faults", () => {

@@ -1,7 +1,8 @@
 /** Launch files, flags, .npy and .sim files become the right buffers, or a message that names the cause and the place. */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { Context } from "../dist/llvm/index.js";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { InputError } from "../dist/index.js";
 import { saveBuffer } from "../dist/tools/subject/buffers.js";
@@ -174,6 +175,30 @@ const SIM_BUFFERS = [
 for (const [kernel, text, expected] of SIM_BUFFERS) {
   test(`.sim ${JSON.stringify(text)}`, () => assert.deepEqual(valuesOf(sim(kernel, text).buffers[0]), expected));
 }
+
+test(".sim works as saved on Windows, with a space in its source's name", () => {
+  const { subject, buffers } = open("k.sim", "\uFEFF# größe\r\nmy é.cl of_int\r\n1 1 1 1 1 1\r\n<size=4> 5\r\n");
+  assert.deepEqual([basename(subject.source), valuesOf(buffers[0])], ["my é.cl", [5]]);
+});
+
+test("Latin-1 is harmless in a comment, and refused where it would change the program", async () => {
+  const write = (text) => Buffer.from(text, "latin1");
+  const files = {
+    "comment.cl": write('// it\'s "é"\n/* é */ kernel void k() {}'),
+    "string.cl": write('\nkernel void k() { printf("é"); }'),
+    "including.cl": '#include "string.cl"',
+  };
+  const saved = scratchFolder(files);
+  assert.equal((await openProgram(join(saved, "comment.cl"), {})).kernels.length, 1);
+  for (const name of ["string.cl", "including.cl"]) {
+    await assert.rejects(openProgram(join(saved, name), {}), refusal(/string\.cl:2: the text in quotes is not UTF-8/));
+  }
+});
+
+test("IR may start with a byte order mark", () => {
+  const context = new Context();
+  assert.equal(context.parse("\uFEFFdefine void @f() {\r\n  ret void\r\n}").functions().length, 1);
+});
 
 const BAD_SIMS = [
   ["<size=8> 1", /k\.sim:5: int\* x: the file ends before the last of its values/],

@@ -98,7 +98,8 @@ export class Context extends Owned<"Context"> {
 
   /** Reads textual IR or bitcode. */
   parse(input: string | Uint8Array, name = "input"): Module {
-    const buffer = copyToBuffer(typeof input === "string" ? Buffer.from(input) : input, name);
+    const bytes = typeof input === "string" ? Buffer.from(input) : input;
+    const buffer = copyToBuffer(BYTE_ORDER_MARK.equals(bytes.subarray(0, 3)) ? bytes.subarray(3) : bytes, name);
     const [module, message] = [new Out(), new Out()];
     const failed = api.ParseIRInContext2(this.handle, buffer, module.bytes, message.bytes);
     api.DisposeMemoryBuffer(buffer);
@@ -117,6 +118,7 @@ export class Context extends Owned<"Context"> {
   }
 }
 
+const BYTE_ORDER_MARK = Buffer.from("\uFEFF");
 const RETURN_STATUS = 2;
 
 export class Module extends Owned<"Module"> {

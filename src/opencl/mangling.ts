@@ -3,6 +3,7 @@
  *
  *   _Z6sincosDv4_fPU3AS1S_   is   sincos(float4, global float4*)
  */
+import { LIMITS } from "../support/limits.js";
 import { ADDRESS_SPACES } from "./features.js";
 import type { ScalarName } from "./signature.js";
 
@@ -52,19 +53,23 @@ class Reader {
   }
 
   name(): string | undefined {
-    const length = this.take(/^\d+/);
-    return length ? this.take(new RegExp(`^.{${length[0]}}`))?.[0] : undefined;
+    const length = Number(this.take(/^\d+/)?.[0]);
+    if (!(length <= this.rest.length)) return undefined;
+    const name = this.rest.slice(0, length);
+    this.rest = this.rest.slice(length);
+    return name;
   }
 
-  type(): ArgumentType | undefined {
+  type(depth = 0): ArgumentType | undefined {
+    if (depth > LIMITS.nesting) return undefined;
     const pointer = this.take(/^P(?:U3AS(\d))?r?V?K?/);
     if (pointer) {
       // The target always has an address space, so it counts as a qualified type even where none is spelt.
-      const target = this.remember(this.type());
+      const target = this.remember(this.type(depth + 1));
       return this.remember(target && { kind: "pointer", space: Number(pointer[1] ?? 0), target });
     }
     if (this.take(/^U7_Atomic/)) {
-      const value = this.type();
+      const value = this.type(depth + 1);
       return this.remember(value && { kind: "atomic", value });
     }
     const substitution = this.take(/^S([0-9A-Z]*)_/);

@@ -6,14 +6,14 @@ import { InputError } from "../support/errors.js";
 import { readBytes } from "../support/files.js";
 import { LIMITS } from "../support/limits.js";
 
-const COMMENT_OR_LITERAL = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|(["'])(?:(?!\1)[^\\\r\n]|\\[\s\S]){0,4096}\1/g;
+const COMMENT_OR_LITERAL = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|(["'])(?:(?!\1)[^\\\r\n]|\\[\s\S]){0,65536}(\1)?/g;
 
 /** Passes on a file unless decoding it would change the program. Comments may be in any encoding. */
 export function checkLiterals(bytes: Buffer, path: string): Buffer {
   if (isUtf8(bytes) || bytes.includes(0)) return bytes;
   const text = bytes.toString();
-  for (const { 0: token, 1: quote, index } of text.matchAll(COMMENT_OR_LITERAL)) {
-    if (!quote || !token.includes("\uFFFD")) continue;
+  for (const { 0: token, 2: isClosed, index } of text.matchAll(COMMENT_OR_LITERAL)) {
+    if (!isClosed || !token.includes("\uFFFD")) continue;
     const line = text.slice(0, index).split(/\r\n?|\n/).length;
     throw new InputError(`${path}:${line}: the text in quotes is not UTF-8; save the file as UTF-8`);
   }

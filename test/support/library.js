@@ -1,6 +1,7 @@
 // What the tests of the library share.
+import { Worker } from "node:worker_threads";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
@@ -17,9 +18,9 @@ export function useTemporaryCache() {
 }
 
 /** Runs a module in a new process, with the library as `glasscl`. */
-export function runScript(text, variables = {}) {
+export function runScript(text, variables = {}, flags = []) {
   const module = `import * as glasscl from ${JSON.stringify(LIBRARY)};\n${text}`;
-  return spawnSync(process.execPath, ["--input-type=module", "-e", module], {
+  return spawnSync(process.execPath, [...flags, "--input-type=module", "-e", module], {
     encoding: "utf8",
     timeout: 120_000,
     env: { ...process.env, ...variables },
@@ -29,4 +30,24 @@ export function runScript(text, variables = {}) {
 /** The processes that this thread has started and not yet reaped. */
 export function childProcesses() {
   return readFileSync("/proc/thread-self/children", "utf8").split(" ").filter(Boolean).map(Number);
+}
+
+/** What this process holds of each thing that could leak. */
+export function holdings() {
+  const threads = readdirSync("/proc/self/task");
+  const children = threads.flatMap((thread) => readFileSync(`/proc/self/task/${thread}/children`, "utf8").match(/\d+/g) ?? []);
+  return {
+    threads: threads.length,
+    descriptors: readdirSync("/proc/self/fd").length,
+    children: children.length,
+    mappings: readFileSync("/proc/self/maps", "utf8").split("\n").length,
+    megabytes: Math.round(process.memoryUsage.rss() / 2 ** 20),
+  };
+}
+
+/** Runs the body of an async function in a worker thread, with `glasscl`, `parentPort` and `workerData`. */
+export function startWorker(body, workerData) {
+  const head = `const { parentPort, workerData } = require("node:worker_threads");`;
+  const code = `${head} import(${JSON.stringify(LIBRARY)}).then(async (glasscl) => { ${body} });`;
+  return new Worker(code, { eval: true, workerData, execArgv: [] });
 }

@@ -51,7 +51,7 @@ export function isProgramBinary(bytes: Uint8Array): boolean {
 export function decodeProgramBinary(binary: Uint8Array): ProgramBinary {
   const payload = unseal(NAME + VERSION, binary);
   if (!payload) {
-    const version = new RegExp(`^${NAME}(\\d+)\n`).exec(Buffer.from(binary.subarray(0, 32)).toString())?.[1];
+    const version = new RegExp(`^${NAME}(\\d+)\\s`).exec(Buffer.from(binary.subarray(0, 32)).toString())?.[1];
     if (version === undefined) throw new InputError("this is not a glasscl program binary");
     if (Number(version) === VERSION) throw new InputError("the program binary is damaged");
     const remedy = "update glasscl, or compile the source again";

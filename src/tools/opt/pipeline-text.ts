@@ -1,4 +1,5 @@
 /** LLVM's syntax for pipelines, which ours share: `a,function(b<option>,loop(c))`. */
+import { LIMITS } from "../../support/limits.js";
 import { InputError } from "../../support/errors.js";
 
 /** The items of a list, without looking into their brackets. */
@@ -6,7 +7,9 @@ export function splitPipeline(text: string): string[] {
   const items = [""];
   let depth = 0;
   for (const character of text.replace(/\s/g, "")) {
-    if ("(<".includes(character)) depth++;
+    if ("(<".includes(character) && ++depth > LIMITS.nesting) {
+      throw new InputError(`the pipeline is nested more than ${LIMITS.nesting} deep`);
+    }
     if (")>".includes(character) && --depth < 0) break;
     if (character === "," && depth === 0) items.push("");
     else items[items.length - 1] += character;

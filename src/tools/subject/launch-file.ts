@@ -48,7 +48,7 @@ function assign(args: Record<string, unknown>, assignment: string): Record<strin
   const [, name, key, written] = /^([^.=]+)(?:\.([^.=]+))?=(.+)$/s.exec(assignment) ?? [];
   if (!name || !written) throw new InputError(`--arg takes NAME=VALUE or NAME.KEY=VALUE, not "${assignment}"`);
   const isJson = /^([[{"]|(true|false|null|-?(0|[1-9]\d*))$)/.test(written);
-  const isDecimal = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(written);
+  const isDecimal = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(written);
   const value = isJson ? parseJson(written, `--arg ${name}`) : isDecimal ? Number(written) : written;
   if (!key) return { ...args, [name]: value };
   const before = expandShorthand(args[name]);

@@ -1,4 +1,5 @@
 /** NumPy's .npy files: either byte order, C or Fortran order, plain, complex and structured types. */
+import { LIMITS } from "../../support/limits.js";
 import type { DataType, Field, ScalarName } from "../../opencl/signature.js";
 import { InputError } from "../../support/errors.js";
 import { SCALARS, Scalars, scalarType, sizeOf } from "./scalars.js";
@@ -30,10 +31,12 @@ export function isNpy(bytes: Uint8Array): boolean {
   return MAGIC.equals(bytes.subarray(0, MAGIC.length));
 }
 
+const DAMAGED = "its .npy header is damaged";
+
 const product = (shape: number[]) => shape.reduce((total, extent) => total * extent, 1);
 
 const isShape = (value: unknown): value is number[] =>
-  Array.isArray(value) && value.every((extent) => Number.isSafeInteger(extent) && extent >= 0);
+  Array.isArray(value) && value.length <= LIMITS.nesting && value.every((extent) => Number.isSafeInteger(extent) && extent >= 0);
 
 /** The header is a Python literal: a dictionary of strings, booleans, tuples and lists. */
 function parseHeader(literal: string): { descr: unknown; fortran_order: boolean; shape: number[] } {
@@ -47,44 +50,45 @@ function parseHeader(literal: string): { descr: unknown; fortran_order: boolean;
   } catch {
     // Reported below.
   }
-  throw new InputError("its .npy header is damaged");
+  throw new InputError(DAMAGED);
 }
 
-/** A NumPy type as ours. `swaps` says, scalar by scalar, which are big-endian. */
-function readType(descr: unknown, room: number): { type: DataType; swaps: boolean[] } {
-  if (Array.isArray(descr)) return readStruct(descr, room);
-  const [, order, kind = "", digits] = /^([<>|=]?)([a-z])(\d+)$/.exec(String(descr)) ?? [];
+/** A NumPy type as ours. `swaps` says, scalar by scalar, which are big-endian, once their number is known to be fit. */
+function readType(descr: unknown, depth = 0): { type: DataType; swaps: () => boolean[] } {
+  if (depth > LIMITS.nesting) throw new InputError(`its type is nested more than ${LIMITS.nesting} deep`);
+  if (Array.isArray(descr)) return readStruct(descr, depth);
+  if (typeof descr !== "string") throw new InputError(DAMAGED);
+  const [, order, kind = "", digits] = /^([<>|=]?)([a-z])(\d+)$/.exec(descr) ?? [];
   const size = Number(digits);
   const code = kind === "c" ? `f${size / 2}` : kind + size;
   const scalar = (Object.keys(TYPE_CODES) as ScalarName[]).find((name) => TYPE_CODES[name] === code);
   if (!scalar) throw new InputError(`its type ${JSON.stringify(descr)} is not one that a kernel can take`);
   const isBig = order === ">";
-  if (kind === "c") return { type: { kind: "vector", scalar, lanes: 2, size }, swaps: [isBig, isBig] };
-  return { type: scalarType(scalar), swaps: [isBig] };
+  if (kind === "c") return { type: { kind: "vector", scalar, lanes: 2, size }, swaps: () => [isBig, isBig] };
+  return { type: scalarType(scalar), swaps: () => [isBig] };
 }
 
-function readStruct(members: unknown[], room: number): ReturnType<typeof readType> {
+function readStruct(members: unknown[], depth: number): ReturnType<typeof readType> {
   const fields: Field[] = [];
-  let swaps: boolean[] = [];
+  const parts: (() => boolean[])[] = [];
   let offset = 0;
   for (const member of members) {
     const [name, descr, shape = []] = Array.isArray(member) ? member : [];
-    const padding = /^\|?V(\d+)$/.exec(String(descr));
+    const padding = typeof descr === "string" && /^\|?V(\d{1,15})$/.exec(descr);
     if (padding) {
       offset += Number(padding[1]);
       continue;
     }
-    if (!isShape(shape)) throw new InputError("its .npy header is damaged");
-    const inner = readType(descr, room);
+    if (typeof name !== "string" || !isShape(shape)) throw new InputError(DAMAGED);
+    const inner = readType(descr, depth + 1);
     const length = product(shape);
     const size = inner.type.size * length;
-    if (offset + size > room) throw new InputError("it is cut short");
-    fields.push({ name: String(name), offset, type: { kind: "array", element: inner.type, length, size } });
-    swaps = swaps.concat(Array.from({ length }, () => inner.swaps).flat());
+    fields.push({ name, offset, type: { kind: "array", element: inner.type, length, size } });
+    if (length > 0) parts.push(() => Array<boolean[]>(length).fill(inner.swaps()).flat());
     offset += size;
   }
-  if (swaps.length === 0) throw new InputError("its structured type has no fields");
-  return { type: { kind: "struct", name: "", fields, size: offset }, swaps };
+  if (parts.length === 0) throw new InputError("its structured type has no fields");
+  return { type: { kind: "struct", name: "", fields, size: offset }, swaps: () => parts.flatMap((part) => part()) };
 }
 
 /** Reorders items whose first index runs fastest, so that the last one does. */
@@ -109,14 +113,15 @@ export function decodeNpy(file: Buffer): NpyArray {
   const header = parseHeader(file.toString(major === 3 ? "utf8" : "latin1", start, start + headerBytes));
 
   const data = file.subarray(start + headerBytes);
-  const { type, swaps } = readType(header.descr, data.length);
+  const { type, swaps } = readType(header.descr);
   const needed = product(header.shape) * type.size;
   if (data.length !== needed) {
     throw new InputError(`its shape (${header.shape.join(", ")}) needs ${needed} bytes, but it holds ${data.length}`);
   }
   const scalars = new Scalars(type, header.fortran_order ? toCOrder(data, header.shape, type.size) : data);
+  const isBig = swaps();
   for (const [index, { offset, scalar }] of scalars.slots.entries()) {
-    if (!swaps[index]) continue;
+    if (!isBig[index]) continue;
     const { bytes } = scalars;
     for (let element = offset; element < needed; element += type.size) {
       for (let low = element, high = element + SCALARS[scalar].size - 1; low < high; low++, high--) {

@@ -2,15 +2,15 @@
 
 import { extname } from "node:path";
 import { isAnyArrayBuffer } from "node:util/types";
-import { isProgramBinary } from "../../compiler/service/program-binary.js";
+import { decodeProgramBinary, isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { Parameter } from "../../opencl/signature.js";
 import { checkLiterals } from "../../opencl/source-text.js";
 import type { Argument, Arguments } from "../../runtime/arguments.js";
 import type { RunReport } from "../../runtime/device-kernel.js";
 import type { Range } from "../../runtime/geometry.js";
 import type { Kernel } from "../../runtime/kernel.js";
-import { compile, loadProgram, type Program } from "../../runtime/program.js";
-import { InputError } from "../../support/errors.js";
+import { compile, type Program, startProgram } from "../../runtime/program.js";
+import { InputError, within } from "../../support/errors.js";
 import { decodeText, readBytes } from "../../support/files.js";
 import { LIMITS } from "../../support/limits.js";
 import { type Options, resolveOptions } from "../../support/options.js";
@@ -40,7 +40,8 @@ export async function openProgram(path: string, options: Options, ownOptions = "
   if (!isProgramBinary(bytes))
     return compile(decodeText(checkLiterals(bytes, path), path), { ...options, file: path, options: buildOptions });
   if (buildOptions) throw new InputError(`${path} is a program binary, whose build options cannot be changed`);
-  return loadProgram(bytes, options);
+  const binary = within(path, () => decodeProgramBinary(bytes));
+  return startProgram(binary, resolveOptions(options)).promise();
 }
 
 /** Tuning a short kernel waits for it to have run long enough, which is not worth more patience than this. */

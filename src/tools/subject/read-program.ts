@@ -1,5 +1,6 @@
 /** What a source or a program binary asks of the compiler, for a tool that compiles it in its own process. */
 
+import { within } from "../../support/errors.js";
 import { decodeProgramBinary, isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { checkLiterals } from "../../opencl/source-text.js";
@@ -10,6 +11,6 @@ export function readProgram(path: string, options: string): ProgramRequest {
   const bytes = readBytes(path, LIMITS.textBytes);
   if (!isProgramBinary(bytes))
     return { source: decodeText(checkLiterals(bytes, path), path), file: path, directory: process.cwd(), options };
-  const { request } = decodeProgramBinary(bytes);
+  const { request } = within(path, () => decodeProgramBinary(bytes));
   return { ...request, options: `${request.options} ${options}`.trim() };
 }

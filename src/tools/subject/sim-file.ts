@@ -40,6 +40,14 @@ class Words {
     return undefined;
   }
 
+  /** Oclgrind ends a file's name at a space. Here it may go on, as far as `.cl` on the same line. */
+  nextSource(): string {
+    const first = this.next("the source's name");
+    const [whole] = /^[^#\r\n]*?\.cl(?![^\s#])/i.exec(this.text.slice(this.#last)) ?? [first];
+    this.#pattern.lastIndex = this.#last + whole.length;
+    return whole;
+  }
+
   next(what: string): string {
     const word = this.tryNext();
     if (word === undefined) throw new InputError(`the file ends before ${what}`);
@@ -54,14 +62,14 @@ function readSize(word: string | undefined, what: string): number {
 
 function readPreamble(words: Words) {
   const sizes = (what: string) => [0, 1, 2].map(() => readSize(words.next(what), what));
-  const [source, kernel] = [words.next("the source's name"), words.next("the kernel's name")];
+  const [source, kernel] = [words.nextSource(), words.next("the kernel's name")];
   return { source, kernel, global: sizes("the global size"), local: sizes("the local size") };
 }
 
 function readScalar(word: string, scalar: ScalarName, isHex: boolean): Scalar {
   const [, sign, digits] = (isHex ? /^([-+]?)(?:0x)?([\da-f]{1,32})$/i : /^([-+]?)(\d{1,40})$/).exec(word) ?? [];
   if (!SCALARS[scalar].isFloat && digits) return BigInt(isHex ? `0x${digits}` : digits) * (sign === "-" ? -1n : 1n);
-  if (SCALARS[scalar].isFloat && /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(word)) return Number(word);
+  if (SCALARS[scalar].isFloat && /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(word)) return Number(word);
   throw new InputError(`expected a value of type ${scalar}, not "${word}"`);
 }
 
