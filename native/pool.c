@@ -19,8 +19,9 @@ enum { KEPT_SCRATCH_BYTES = 128 << 20 };
 
 /* src/runtime/cpu/pool.ts has the same two lists. */
 enum { DONE, BAD_ADDRESS, STACK_OVERFLOW, TRAP, TIMED_OUT, INTERRUPTED, ABORTED, NO_MEMORY };
+typedef void Entry(const void *launch, const void *arguments, void *scratch, uint64_t begin, uint64_t end);
 typedef struct {
-  void (*entry)(const void *launch, const void *arguments, void *scratch, uint64_t begin, uint64_t end);
+  Entry *entry;
   const void *launch, *arguments;
   uint64_t scratch_bytes, units, threads, timeout, expect_short, interruptible, count_cpu_time, bracketed;
   void *worker;
@@ -315,6 +316,29 @@ static void lead(Runner *runner, uint64_t start) {
     }
     end = is_short && next > 0 ? job->units : next + (job->units - next + 7) / 8;
     run_units(runner, next, end);
+  }
+}
+
+/* Launches of one code that share a job. Their units are numbered one launch after another. */
+typedef struct {
+  Entry *entry;
+  uint64_t argument_words, count;
+  struct { uint64_t begin, end, first_argument, launch[14]; } members[];
+} Series;
+
+/* An entry point whose launch is a series. */
+void glasscl_run_series(const Series *series, const uint64_t *shared, void *scratch, uint64_t begin, uint64_t end) {
+  uint64_t arguments[series->argument_words], index = 0;
+  for (uint64_t word = 1; word < series->argument_words; word++) arguments[word] = shared[word];
+  for (uint64_t last = series->count - 1; index < last;) {
+    uint64_t middle = (index + last) / 2;
+    if (series->members[middle].end > begin) last = middle;
+    else index = middle + 1;
+  }
+  for (__auto_type member = &series->members[index]; begin < end; begin = member++->end) {
+    arguments[0] = member->first_argument;
+    uint64_t until = end < member->end ? end : member->end;
+    series->entry(member->launch, arguments, scratch, begin - member->begin, until - member->begin);
   }
 }
 

@@ -115,7 +115,9 @@ test("10,000 compilations, each run and left to the collector", async (context) 
     const pages = childProcesses().map((child) => fs.readFileSync(`/proc/${child}/statm`, "utf8").split(" ")[1]);
     compilerSizes.push(Math.round(Math.max(...pages) / 256));
   });
-  context.diagnostic(`the compiler had ${compilerSizes.join(", ")} MiB, and the cache ${bytesIn(options.cacheDir)} bytes`);
+  context.diagnostic(
+    `the compiler had ${compilerSizes.join(", ")} MiB, and the cache ${bytesIn(options.cacheDir)} bytes`,
+  );
   assert.ok(bytesIn(options.cacheDir) < 1.1 * options.cacheSize);
 });
 
@@ -194,7 +196,9 @@ for (const [name, parser] of Object.entries(PARSERS)) {
       tryInput(parser, text);
       return process.cpuUsage(before).user / 1e6;
     });
-    context.diagnostic(`${taken} were taken; the slowest of ${seconds.length} long ones took ${Math.max(...seconds)} s`);
+    context.diagnostic(
+      `${taken} were taken; the slowest of ${seconds.length} long ones took ${Math.max(...seconds)} s`,
+    );
     assert.ok(Math.max(...seconds) < 3);
   });
 }

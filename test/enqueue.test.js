@@ -28,6 +28,35 @@ testAtEachTier(
 );
 
 testAtEachTier(
+  "thousands of children of every shape each run once, and so do theirs",
+  `kernel void k(global int* out) {
+    int parent = get_global_id(0);
+    size_t offset[] = {parent % 3, 0}, items[] = {parent % 37, 1 + parent % 2};
+    global int* row = out + 4 * parent;
+    enqueue_kernel(get_default_queue(), 0, parent % 2 ? ndrange_2D(items) : ndrange_1D(*offset, *items, 5), ^{
+      atomic_add(row, get_global_id(0) + 100 * get_work_dim());
+      if (get_global_linear_id() == 0) enqueue_kernel(get_default_queue(), 0, ndrange_1D(2), ^{ atomic_inc(row + 1); });
+    });
+    uint size = 4 + parent / 2500 * 4;
+    enqueue_kernel(get_default_queue(), 0, ndrange_1D(size, size), ^(local void* room) {
+      ((local int*)room)[get_local_id(0)] = parent + get_local_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (get_local_id(0) == 0) row[2] = ((local int*)room)[size - 1];
+    }, 4 * size);
+  }`,
+  (program) => {
+    const out = new Int32Array(4 * 5000);
+    program.kernel().runSync({ global: [5000] }, { out });
+    const expected = sequence(5000).flatMap((parent) => {
+      const [width, rows] = [parent % 37, 1 + (parent % 2)];
+      const each = (width * (width - 1)) / 2 + width * (100 * rows + (rows === 1 ? parent % 3 : 0));
+      return [each * rows, width > 0 ? 2 : 0, parent + (parent < 2500 ? 3 : 7), 0];
+    });
+    assert.deepEqual([...out], expected);
+  },
+);
+
+testAtEachTier(
   "events order children, and wait for grandchildren",
   `#define SAY(text) ndrange_1D(1), ^{ printf(text); }
   kernel void k(global ulong* times) {

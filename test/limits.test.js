@@ -48,7 +48,11 @@ const REFUSALS = [
   ["nesting", structs(65, "a"), /the parameter 'x' is nested more than 64 deep/],
   ["nesting", () => splitPipeline("function(".repeat(65)), /nested more than 64 deep/],
   ["typeMembers", structs(28, "a, b"), /the parameter 'x' has more than 65536 members/],
-  ["instructions", calls(40, (at) => `f${at}(x); f${at}(x);`), /'k' has [\d,]+ instructions once its calls are inlined/],
+  [
+    "instructions",
+    calls(40, (at) => `f${at}(x); f${at}(x);`),
+    /'k' has [\d,]+ instructions once its calls are inlined/,
+  ],
   ["argumentBytes", "typedef struct { int a[1 << 28]; } S; kernel void k(S s) {}", /'k' has 1 GiB of arguments/],
   ["variableBytes", kernelOf("*x = a[*x];", "constant int a[1L << 34] = {0};"), /'a', the program has 64 GiB/],
   ["privateBytes", kernelOf(array("private", 2 ** 40)), /kernel\.cl:1:1: error: .* private memory for each work-item/],
@@ -91,7 +95,7 @@ test("a launch's text stops at its limit", () => {
 });
 
 test("children that multiply without end are stopped", () => {
-  const body = "for (int i = 0; i < 400000; i++) enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ k(x); });";
+  const body = "for (int i = 0; i < 8; i++) enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{ k(x); });";
   assert.throws(
     () => launch(kernelOf(body), undefined, { options: "-cl-std=CL2.0" }),
     (error) => error instanceof KernelError && /commands and events in hand/.test(error.message),
@@ -102,7 +106,12 @@ const DOUBLING = `#define M0 1\n${lines(40, (at) => `#define M${at + 1} (M${at} 
 execFileSync("mkfifo", [join(folder, "pipe.h")]);
 
 const RUNAWAYS = [
-  ["macros that double", kernelOf("*x = M40;", DOUBLING), { compilerTimeout: 0.5 }, /more than 0.5 s; .* compilerTimeout/],
+  [
+    "macros that double",
+    kernelOf("*x = M40;", DOUBLING),
+    { compilerTimeout: 0.5 },
+    /more than 0.5 s; .* compilerTimeout/,
+  ],
   ["a header that never comes", '#include "pipe.h"', { compilerTimeout: 0.1, directory: folder }, /compilerTimeout/],
   ["a huge table", kernelOf("*x = a[*x];", "constant int a[1 << 27] = {1};"), { compilerMemory: 2 ** 28 }, /256 MiB/],
   [

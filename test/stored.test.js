@@ -32,6 +32,9 @@ for (const [name, text, message] of LATER) {
 test("a program binary that is changed or cut short at any byte is refused", () => {
   for (let at = 0; at < binary.length; at++) {
     assert.throws(() => loadProgramSync(binary.subarray(0, at)), InputError);
-    assert.throws(() => loadProgramSync(Buffer.from(binary).fill(binary[at] ^ (1 << (at % 8)), at, at + 1)), InputError);
+    assert.throws(
+      () => loadProgramSync(Buffer.from(binary).fill(binary[at] ^ (1 << (at % 8)), at, at + 1)),
+      InputError,
+    );
   }
 });

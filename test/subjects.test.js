@@ -1,10 +1,10 @@
 /** Launch files, flags, .npy and .sim files become the right buffers, or a message that names the cause and the place. */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { Context } from "../dist/llvm/index.js";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { InputError } from "../dist/index.js";
+import { Context } from "../dist/llvm/index.js";
 import { saveBuffer } from "../dist/tools/subject/buffers.js";
 import { compare } from "../dist/tools/subject/compare.js";
 import { OpenLaunch, openLaunch, openProgram, readSubject } from "../dist/tools/subject/open.js";

@@ -63,9 +63,10 @@ export class DeviceKernel {
     readonly signature: KernelSignature,
     readonly options: ResolvedOptions,
     readonly device: Device = CPU,
+    adapt = (fact: Fact) => fact,
   ) {
-    this.#basicFact = basicFactOf(signature);
-    this.#facts = [...factsOf(signature), ...(device.facts ?? [])];
+    this.#basicFact = adapt(basicFactOf(signature));
+    this.#facts = [...factsOf(signature), ...(device.facts ?? [])].map(adapt);
     const tune = (launch: Launch, facts: Fact[]) =>
       new Tournament(this.#request(launch, "tuned", facts), options, device);
     const wasTuned = (launch: Launch, facts: Fact[]) =>

@@ -2,10 +2,12 @@
  * Orders the commands that kernels enqueue, as builtins/enqueue.cl writes them. A command starts when its parent has
  * ended and its events are complete, and is itself complete when all its descendants are.
  */
+
 import { KernelError, present } from "../support/errors.js";
+import { entryOf } from "../support/maps.js";
 import { NO_RECORDS } from "./device-log.js";
-import type { Range } from "./geometry.js";
-import { tryToWrite } from "./memory.js";
+import { type Range, sameSizes } from "./geometry.js";
+import { addressOf, tryToWrite } from "./memory.js";
 
 const KINDS = [undefined, "launch", "marker", "set status", "capture times"] as const;
 /** The index of each 64-bit word of `Command`. */
@@ -23,18 +25,63 @@ const WORDS = {
   rest: 16,
 };
 
-export interface Child {
-  /** Its index among the program's blocks. */
-  index: number;
-  range: Range;
-  localBytes: number[];
-  block: Uint8Array;
+/** A copy of a log's records, read one after another. */
+class Records {
+  /** Two to a word. */
+  readonly #halves: Uint32Array;
+  readonly #address: number;
+  #at = 0;
+
+  constructor(records: Buffer) {
+    this.#halves = new Uint32Array(records.length / 4);
+    new Uint8Array(this.#halves.buffer).set(records);
+    this.#address = addressOf(this.#halves);
+  }
+
+  word(index: number): number {
+    const at = this.#at + 2 * index;
+    return (this.#halves[at] ?? 0) + 2 ** 32 * ((this.#halves[at + 1] ?? 0) | 0);
+  }
+
+  words(first: number, count: number): number[] {
+    const values: number[] = [];
+    for (let index = first; index < first + count; index++) values.push(this.word(index));
+    return values;
+  }
+
+  range(): Range {
+    // The upper half of this word is padding.
+    const dimensions = this.#halves[this.#at + 2 * WORDS.dimensions] ?? 0;
+    const local = this.word(WORDS.local) ? this.words(WORDS.local, dimensions) : undefined;
+    return { global: this.words(WORDS.global, dimensions), local, offset: this.words(WORDS.offset, dimensions) };
+  }
+
+  addressOf(index: number): number {
+    return this.#address + 4 * this.#at + 8 * index;
+  }
+
+  skip(): void {
+    this.#at += this.word(WORDS.bytes) / 4;
+  }
 }
 
-/** A launch or a marker. */
+/** One parent's launches of one block. There are several only if no event tells them apart. */
+export interface Children {
+  /** The index among the program's blocks. */
+  index: number;
+  localBytes: number[];
+  blockBytes: number;
+  /** `block` is an address in `records`. */
+  launches: { range: Range; block: number }[];
+  records: Records;
+}
+
+const MOST_JOINED = 4096;
+
+/** Launches, or a marker. */
 export interface Command {
   parent?: Command;
-  child?: Child;
+  children?: Children;
   event?: Event;
   /** How many events it still waits for. */
   waits: number;
@@ -74,8 +121,14 @@ export class DeviceQueue {
 
   #open = 0;
 
-  /** `name` is the host's kernel's. */
-  constructor(readonly name: string) {}
+  /** By block, among the records at hand. */
+  readonly #joinable = new Map<number, Children>();
+
+  /** `name` is the host's kernel's. `mayJoin` says whether launches of a block may run at the same time. */
+  constructor(
+    readonly name: string,
+    readonly mayJoin: (index: number) => boolean,
+  ) {}
 
   /** How many commands and events it keeps in memory. */
   get held(): number {
@@ -83,11 +136,11 @@ export class DeviceQueue {
   }
 
   /** The next launch that may start. If there is none and `root` is open, some user event was never set. */
-  next(): (Command & { child: Child }) | undefined {
+  next(): (Command & { children: Children }) | undefined {
     for (const command of this.#ready) {
       this.#ready.delete(command);
       command.started = process.hrtime.bigint();
-      if (command.child && command.status === 0) return command as Command & { child: Child };
+      if (command.children && command.status === 0) return command as Command & { children: Children };
       this.end(command, NO_RECORDS);
     }
     return undefined;
@@ -96,30 +149,23 @@ export class DeviceQueue {
   /** Takes in the records that a command's launch left. */
   end(command: Command, records: Buffer): void {
     command.ended = process.hrtime.bigint();
-    // Children keep their blocks in it, and the log is used again.
-    const copy = records.length > 0 ? Buffer.from(records) : records;
-    for (let start = 0; start < records.length && records.readUInt32LE(start); ) {
-      const bytes = records.readUInt32LE(start + 8 * WORDS.bytes);
-      this.#add(command, copy.subarray(start, start + bytes));
-      start += bytes;
+    if (records.length > 0) {
+      // Children keep their blocks in it, and the log is used again.
+      const copy = new Records(records);
+      this.#joinable.clear();
+      for (; copy.word(WORDS.kind); copy.skip()) this.#add(command, copy);
     }
     for (let done: Command | undefined = command; done && --done.open === 0; done = done.parent) {
-      this.#open--;
+      this.#open -= done.children?.launches.length ?? 1;
       done.event?.times.set([done.ended - done.started, process.hrtime.bigint() - done.started]);
       if (done.event) this.#complete(done.event, done.status);
     }
   }
 
-  #add(parent: Command, record: Buffer): void {
-    const word = (index: number) => record.readUInt32LE(8 * index) + 2 ** 32 * record.readInt32LE(8 * index + 4);
-    const words = (first: number, count: number) => {
-      const values: number[] = [];
-      for (let index = first; index < first + count; index++) values.push(word(index));
-      return values;
-    };
-    const kind = present(KINDS[word(WORDS.kind)], "a command's kind");
-    const event = word(WORDS.event) ? this.#event(word(WORDS.event)) : undefined;
-    const argument = word(WORDS.argument);
+  #add(parent: Command, record: Records): void {
+    const kind = present(KINDS[record.word(WORDS.kind)], "a command's kind");
+    const event = record.word(WORDS.event) ? this.#event(record.word(WORDS.event)) : undefined;
+    const argument = record.word(WORDS.argument);
     if (kind === "set status") {
       if (event && argument <= 0) this.#complete(event, argument);
       return;
@@ -130,21 +176,26 @@ export class DeviceQueue {
       return;
     }
 
-    const command = newCommand({ parent, event });
-    parent.open++;
     this.#open++;
-    const [waitCount, localCount] = [word(WORDS.waits), word(WORDS.locals)];
+    const waitCount = record.word(WORDS.waits);
+    let children: Children | undefined;
     if (kind === "launch") {
-      const sizes = (first: number) => words(first, record.readUInt32LE(8 * WORDS.dimensions));
-      const local = word(WORDS.local) ? sizes(WORDS.local) : undefined;
-      command.child = {
-        index: argument,
-        range: { global: sizes(WORDS.global), local, offset: sizes(WORDS.offset) },
-        localBytes: words(WORDS.rest + waitCount, localCount),
-        block: record.subarray(8 * (WORDS.rest + waitCount + localCount)),
-      };
+      const localBytes = record.words(WORDS.rest + waitCount, record.word(WORDS.locals));
+      const blockAt = WORDS.rest + waitCount + localBytes.length;
+      const launch = { range: record.range(), block: record.addressOf(blockAt) };
+      const isFree = !event && waitCount === 0 && this.mayJoin(argument);
+      const known = isFree ? this.#joinable.get(argument) : undefined;
+      if (known && known.launches.length < MOST_JOINED && sameSizes(known.localBytes, localBytes)) {
+        known.launches.push(launch);
+        return;
+      }
+      const blockBytes = record.word(WORDS.bytes) - 8 * blockAt;
+      children = { index: argument, localBytes, blockBytes, launches: [launch], records: record };
+      if (isFree) this.#joinable.set(argument, children);
     }
-    for (const awaited of words(WORDS.rest, waitCount).map((number) => this.#event(number))) {
+    const command = newCommand({ parent, event, children });
+    parent.open++;
+    for (const awaited of record.words(WORDS.rest, waitCount).map((number) => this.#event(number))) {
       if (awaited.status === undefined) {
         awaited.waiting.push(command);
         command.waits++;
@@ -154,9 +205,7 @@ export class DeviceQueue {
   }
 
   #event(number: number): Event {
-    const event = this.#events.get(number) ?? { waiting: [], times: new BigUint64Array(2), captures: [] };
-    this.#events.set(number, event);
-    return event;
+    return entryOf(this.#events, number, () => ({ waiting: [], times: new BigUint64Array(2), captures: [] }));
   }
 
   #complete(event: Event, status: number): void {

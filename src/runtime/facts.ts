@@ -182,3 +182,16 @@ export function basicFactOf(kernel: KernelSignature): Fact {
 export function factsOf(kernel: KernelSignature): Fact[] {
   return [...LAUNCH_FACTS, ...kernel.parameters.flatMap(parameterFacts)];
 }
+
+/** The value of a fact on which the members of a series differ. Code for such a series assumes nothing of it. */
+const MIXED = "mixed";
+
+/** The fact, for a kernel whose launches may be series. */
+export function overSeries(fact: Fact): Fact {
+  const read = (launch: Launch) => {
+    const value = fact.read(launch);
+    for (const member of launch.series ?? []) if (fact.read(member) !== value) return MIXED;
+    return value;
+  };
+  return { read, state: (facts, launch) => (read(launch) === MIXED ? undefined : fact.state(facts, launch)) };
+}

@@ -125,7 +125,7 @@ function resolveGeometry(range: Range, kernel: KernelSignature, rules: GroupRule
   };
 }
 
-function sameSizes(given: readonly number[] | undefined, kept: readonly number[] | undefined): boolean {
+export function sameSizes(given: readonly number[] | undefined, kept: readonly number[] | undefined): boolean {
   if (!Array.isArray(given) || !kept) return given === kept;
   if (given.length !== kept.length) return false;
   for (let index = 0; index < kept.length; index++) if (given[index] !== kept[index]) return false;
@@ -139,7 +139,7 @@ function hashSizes(sizes: readonly number[] | undefined, seed: number): number {
   return hash;
 }
 
-const MOST_KEPT_GEOMETRIES = 128;
+const MOST_KEPT_GEOMETRIES = 1024;
 
 /** Resolves one kernel's ranges. Most launches repeat a recent one, and checking costs more than a short launch. */
 export class GeometryResolver {

@@ -9,6 +9,13 @@ export interface Launch {
   arguments: ArgumentBlock;
   /** If memory may hold pointers that the kernel follows: the size of the largest allocation they could lead to. */
   reachableBytes?: number;
+  /** Launches that may run in any order, and together are this one. `geometry` is the first's, with all their items. */
+  series?: Member[];
+}
+
+/** It shares the series' `arguments`, but for the first, which is a pointer. */
+export interface Member extends Launch {
+  firstArgument: number;
 }
 
 /** The memory that a pointer argument may reach. A `local` pointer has only a size. */

@@ -4,14 +4,16 @@ import { COMPACT_LIMIT, type ProgramArtifact, type ProgramVariables } from "../o
 import type { KernelSignature, Service } from "../opencl/signature.js";
 import { KernelError, present } from "../support/errors.js";
 import { excess, formatBytes, LIMITS } from "../support/limits.js";
+import { entryOf } from "../support/maps.js";
 import { flagOf, type ResolvedOptions } from "../support/options.js";
+import { CPU } from "./cpu/cpu-device.js";
 import type { Device } from "./device.js";
 import { DeviceKernel, type RunOptions, type RunReport } from "./device-kernel.js";
 import { DeviceLog } from "./device-log.js";
-import { type Child, type Command, DeviceQueue } from "./device-queue.js";
-import { isCompact } from "./facts.js";
+import { type Children, type Command, DeviceQueue } from "./device-queue.js";
+import { isCompact, overSeries } from "./facts.js";
 import { GeometryResolver, type GroupRules } from "./geometry.js";
-import { ArgumentBlock, type Launch } from "./launch.js";
+import { ArgumentBlock, type Launch, type Member } from "./launch.js";
 import { addressOf, allocate } from "./memory.js";
 import { printRecords } from "./printf.js";
 import { writeUint64 } from "./values.js";
@@ -37,19 +39,6 @@ interface Step {
   kernel: DeviceKernel;
   launch: Launch;
   timeout: number | undefined;
-}
-
-/** The arguments of one block's launches, which run one after another. */
-interface ChildFrame {
-  values: ArgumentBlock;
-  captured: Uint8Array;
-}
-
-function newFrame(signature: KernelSignature, blockBytes: number, compact: boolean): ChildFrame {
-  const [values, captured] = [new ArgumentBlock(signature), new Uint8Array(blockBytes)];
-  // Through its block, a child reaches all the memory that its parent could.
-  values.setBuffer(present(values.slots[0]), addressOf(captured), compact ? blockBytes : COMPACT_LIMIT);
-  return { values, captured };
 }
 
 export class ServedKernel extends DeviceKernel {
@@ -99,6 +88,11 @@ export class ServedKernel extends DeviceKernel {
     }
   }
 
+  override async waitForCompiler(): Promise<void> {
+    await super.waitForCompiler();
+    for (const { kernel } of this.#children.values()) await kernel.waitForCompiler();
+  }
+
   override dispose(): void {
     super.dispose();
     for (const { kernel } of this.#children.values()) kernel.dispose();
@@ -111,7 +105,10 @@ export class ServedKernel extends DeviceKernel {
     const report = yield* this.#serve({ kernel: this, launch, timeout }, log);
     if (!log) return report;
 
-    const queue = new DeviceQueue(name);
+    // Output keeps the order of the launches, and a device that wraps the CPU sees each launch by itself.
+    const mayJoin = (index: number) =>
+      this.device === CPU && this.server.artifact.blocks[index]?.services?.printf === undefined;
+    const queue = new DeviceQueue(name, mayJoin);
     const end = (command: Command) => {
       const { records } = log;
       queue.end(command, records);
@@ -120,14 +117,13 @@ export class ServedKernel extends DeviceKernel {
       if (records.length > 0) log.clear();
     };
     end(queue.root);
-    const frames: ChildFrame[] = [];
     report.children = [];
     const deadline = timeout && performance.now() / 1000 + timeout - report.seconds;
     for (let command = queue.next(); command; command = queue.next()) {
       const left = deadline && deadline - performance.now() / 1000;
       if (left !== undefined && left <= 0)
         throw new KernelError(`kernel ${name} and its children timed out after ${timeout} s`);
-      const step = this.#prepare(command.child, frames, isCompact(launch), left);
+      const step = this.#prepare(command.children, isCompact(launch), left);
       const child = step.kernel.signature.services ? yield* this.#serve(step, log) : yield step;
       report.seconds += child.seconds;
       report.settled &&= child.settled;
@@ -171,23 +167,28 @@ export class ServedKernel extends DeviceKernel {
     }
   }
 
-  #prepare({ index, range, localBytes, block }: Child, frames: ChildFrame[], compact: boolean, timeout?: number): Step {
+  #prepare({ index, launches, localBytes, blockBytes }: Children, compact: boolean, timeout?: number): Step {
     const { artifact, groupRules } = this.server;
     const signature = present(artifact.blocks[index], "an enqueued block");
-    const child = this.#children.get(signature) ?? {
-      kernel: new DeviceKernel(artifact.bitcode, signature, this.options, this.device),
+    const { kernel, geometries } = entryOf(this.#children, signature, () => ({
+      kernel: new DeviceKernel(artifact.bitcode, signature, this.options, this.device, overSeries),
       geometries: new GeometryResolver(signature, groupRules),
-    };
-    this.#children.set(signature, child);
+    }));
 
-    const geometry = child.geometries.resolve(range);
-    const { file, line } = signature.location;
-    if ("problem" in geometry)
+    const values = new ArgumentBlock(signature);
+    const members = launches.map(({ range, block }): Member => {
+      const geometry = geometries.resolve(range);
+      if (!("problem" in geometry)) return { geometry, arguments: values, firstArgument: block };
+      const { file, line } = signature.location;
       throw new KernelError(`${file}:${line}: cannot run the enqueued block: ${geometry.problem}`);
-    frames[index] ??= newFrame(signature, block.length, compact);
-    const { values, captured } = frames[index];
-    captured.set(block);
+    });
+    const series = members.filter(({ geometry }) => geometry.items > 0);
+    const first = present(series[0] ?? members[0]);
+    // Through its block, a child reaches all the memory that its parent could.
+    values.setBuffer(present(values.slots[0]), first.firstArgument, compact ? blockBytes : COMPACT_LIMIT);
     for (const [position, bytes] of localBytes.entries()) present(values.slots[position + 1]).extent.bytes = bytes;
-    return { kernel: child.kernel, launch: { geometry, arguments: values }, timeout };
+    if (series.length < 2) return { kernel, launch: { geometry: first.geometry, arguments: values }, timeout };
+    const items = series.reduce((total, { geometry }) => total + geometry.items, 0);
+    return { kernel, launch: { geometry: { ...first.geometry, items }, arguments: values, series }, timeout };
   }
 }

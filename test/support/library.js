@@ -1,9 +1,10 @@
 // What the tests of the library share.
-import { Worker } from "node:worker_threads";
+
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Worker } from "node:worker_threads";
 
 export const LIBRARY = new URL("../../dist/index.js", import.meta.url).href;
 
@@ -35,7 +36,9 @@ export function childProcesses() {
 /** What this process holds of each thing that could leak. */
 export function holdings() {
   const threads = readdirSync("/proc/self/task");
-  const children = threads.flatMap((thread) => readFileSync(`/proc/self/task/${thread}/children`, "utf8").match(/\d+/g) ?? []);
+  const children = threads.flatMap(
+    (thread) => readFileSync(`/proc/self/task/${thread}/children`, "utf8").match(/\d+/g) ?? [],
+  );
   return {
     threads: threads.length,
     descriptors: readdirSync("/proc/self/fd").length,

@@ -4,8 +4,8 @@
  */
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { compileSync, InputError } from "../../dist/index.js";
 import { anchorBuildOptions, translateBuildOptions } from "../../dist/opencl/build-options.js";
 import { demangle, spellFunction } from "../../dist/opencl/mangling.js";
@@ -145,7 +145,19 @@ export const PARSERS = {
   },
 };
 
-const NUMBERS = ["0", "1", "3", "-1", "0.5", "256", "65537", "4294967296", "9007199254740993", "1e999", "9".repeat(400)];
+const NUMBERS = [
+  "0",
+  "1",
+  "3",
+  "-1",
+  "0.5",
+  "256",
+  "65537",
+  "4294967296",
+  "9007199254740993",
+  "1e999",
+  "9".repeat(400),
+];
 const CHARACTERS = [..."\0\t\n\r\x7f\xa0é\u2028\uFEFF語😀", "\ud800"];
 
 function mutate(dice, text, { seeds, words }) {

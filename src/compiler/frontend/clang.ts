@@ -4,8 +4,7 @@
  */
 
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { translateBuildOptions } from "../../opencl/build-options.js";
@@ -13,6 +12,7 @@ import { EXTENSIONS, FEATURES } from "../../opencl/features.js";
 import { readHeader } from "../../opencl/source-text.js";
 import { CompileError, InputError, InternalError } from "../../support/errors.js";
 import { excess, formatBytes, LIMITS } from "../../support/limits.js";
+import { Scratch } from "../../support/scratch.js";
 import { findToolchain } from "../../support/toolchain.js";
 import { OUT_OF_TIME, patienceSeconds } from "../service/caps.js";
 
@@ -80,18 +80,15 @@ export function nameSource(source: string, file: string): string {
 /** Gives `run` the flags under which clang sees files that need not be on disk. */
 export function withOverlay<T>(files: Record<string, string>, run: (flags: string[]) => T): T {
   if (Object.keys(files).length === 0) return run([]);
-  const folder = mkdtempSync(join(tmpdir(), "glasscl-"));
-  try {
-    const roots = Object.entries(files).map(([name, text], index) => {
-      writeFileSync(join(folder, `${index}`), text);
-      return { type: "file", name, "external-contents": join(folder, `${index}`) };
-    });
-    const overlay = join(folder, "overlay.json");
-    writeFileSync(overlay, JSON.stringify({ version: 0, "use-external-names": false, roots }));
-    return run(["-ivfsoverlay", overlay]);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  using scratch = new Scratch("headers");
+  const { folder } = scratch;
+  const roots = Object.entries(files).map(([name, text], index) => {
+    writeFileSync(join(folder, `${index}`), text);
+    return { type: "file", name, "external-contents": join(folder, `${index}`) };
+  });
+  const overlay = join(folder, "overlay.json");
+  writeFileSync(overlay, JSON.stringify({ version: 0, "use-external-names": false, roots }));
+  return run(["-ivfsoverlay", overlay]);
 }
 
 function runOnProgram({ source, file, directory, options, headers: given = {} }: ProgramRequest, more: string[]) {

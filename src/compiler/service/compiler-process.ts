@@ -25,6 +25,12 @@ const RETIREMENT_BYTES = 768 * 2 ** 20;
 
 const ERRORS = [CompileError, InputError, PluginError];
 
+/** The parent's own flags and extra certificates would only slow a child down, or open a second debugger. */
+export function helperEnvironment(): NodeJS.ProcessEnv {
+  const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...rest } = process.env;
+  return rest;
+}
+
 function openSockets(): [number, number] {
   const ends = new Int32Array(2);
   checked(libc.socketpair(SYSTEM.AF_UNIX, SYSTEM.SOCK_STREAM_CLOEXEC, 0, ends), "start the compiler");
@@ -52,14 +58,12 @@ export class CompilerProcess {
   ) {
     const [[socket, childSocket], [lifeline, childLifeline]] = [openSockets(), openSockets()];
     this.#channel = { socket, mailbox: createMemoryFile() };
-    // The parent's own flags and extra certificates would only slow the child down, or open a second debugger.
-    const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...env } = process.env;
     this.#child = spawn(
       process.execPath,
       [fileURLToPath(new URL(loadsModules ? "child.js" : "start.cjs", import.meta.url))],
       {
         stdio: [childLifeline, this.#output, this.#output, childSocket, this.#channel.mailbox, "pipe"],
-        env,
+        env: helperEnvironment(),
       },
     );
     // A failure to start shows as a closed socket.

@@ -25,7 +25,7 @@ const pathOf = (cacheDir: string, key: string) => join(cacheDir, `${key}.glasscl
 const bytesOnDisk = (size: number) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
 
 /** Runs file operations whose failure means only that the cache is of no help. */
-function attempt<T>(action: () => T): T | undefined {
+function ifPossible<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {
@@ -36,14 +36,14 @@ function attempt<T>(action: () => T): T | undefined {
 
 export function readCache<Entry>({ cacheDir, cacheSize }: CacheOptions, key: string): Entry | undefined {
   if (cacheSize === 0) return undefined;
-  const descriptor = attempt(() => fs.openSync(pathOf(cacheDir, key), fs.constants.O_NONBLOCK));
+  const descriptor = ifPossible(() => fs.openSync(pathOf(cacheDir, key), fs.constants.O_NONBLOCK));
   if (descriptor === undefined) return undefined;
-  const payload = attempt(() => {
+  const payload = ifPossible(() => {
     const { uid, mode, mtimeMs } = fs.fstatSync(descriptor);
     // An entry is code that will run, so nobody else may have been able to write it.
     if (uid !== process.geteuid?.() || mode & 0o022) return undefined;
     const now = new Date();
-    if (now.getTime() - mtimeMs > REFRESH_MILLISECONDS) attempt(() => fs.futimesSync(descriptor, now, now));
+    if (now.getTime() - mtimeMs > REFRESH_MILLISECONDS) ifPossible(() => fs.futimesSync(descriptor, now, now));
     return unseal(labelOf(key), fs.readFileSync(descriptor));
   });
   fs.closeSync(descriptor);
@@ -55,7 +55,7 @@ export function writeCache({ cacheDir, cacheSize }: CacheOptions, key: string, e
   const bytes = seal(labelOf(key), serialize(entry));
   const path = pathOf(cacheDir, key);
   const partial = `${path}.${randomUUID()}`;
-  attempt(() => {
+  ifPossible(() => {
     fs.mkdirSync(cacheDir, { recursive: true, mode: 0o700 });
     try {
       fs.writeFileSync(partial, bytes, { mode: 0o600, flag: "wx" });
@@ -67,7 +67,7 @@ export function writeCache({ cacheDir, cacheSize }: CacheOptions, key: string, e
   // The key serves as a random number, so processes share no count of what has been written.
   const draw = Number.parseInt(key.slice(0, 8), 16) / 2 ** 32;
   if (draw * cacheSize * TRIM_SHARE < 4 * bytesOnDisk(bytes.length)) {
-    attempt(() => trim(cacheDir, cacheSize * (1 - TRIM_SHARE)));
+    ifPossible(() => trim(cacheDir, cacheSize * (1 - TRIM_SHARE)));
   }
 }
 

@@ -1,7 +1,9 @@
 /** Says why a launch did not finish, and at which line of the source. */
+
 import { findSymbol } from "../../llvm/jit.js";
 import { locateOffsets } from "../../llvm/object-tools.js";
 import { KernelError, present } from "../../support/errors.js";
+import { memoize } from "../../support/maps.js";
 import type { Code } from "../code.js";
 import type { Launch } from "../launch.js";
 import type { JobResult, Status } from "./pool.js";
@@ -20,13 +22,12 @@ function symbolize({ artifact }: Code, distance: number): string | undefined {
   return place && `${place.file}:${place.line}`;
 }
 
-const knownPlaces = new WeakMap<Code, Map<number, string | undefined>>();
+const finders = new WeakMap<Code, (distance: number) => string | undefined>();
 
 function findPlace(code: Code, pc: number): string | undefined {
-  const places = knownPlaces.get(code) ?? new Map<number, string | undefined>();
-  knownPlaces.set(code, places);
-  if (!places.has(pc)) places.set(pc, symbolize(code, pc - code.address));
-  return places.get(pc);
+  const find = finders.get(code) ?? memoize((distance: number) => symbolize(code, distance));
+  finders.set(code, find);
+  return find(pc - code.address);
 }
 
 function describeAddress(address: number, { arguments: block }: Launch): string {

@@ -3,18 +3,16 @@
 import type { EventEmitter } from "node:events";
 import koffi from "koffi";
 import { type KernelArtifact, LAUNCH_FIELD_COUNT, LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
-import type { Size3 } from "../../opencl/signature.js";
-import { present } from "../../support/errors.js";
-import { excess, LIMITS } from "../../support/limits.js";
+import { assert, present } from "../../support/errors.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
 import { WORKER } from "../../support/node-addon.js";
-import { badLaunch } from "../arguments.js";
 import type { Code } from "../code.js";
 import type { JobSettings, JobTimes } from "../device.js";
 import type { Geometry } from "../geometry.js";
-import type { Launch } from "../launch.js";
+import type { Launch, Member } from "../launch.js";
 import { addressOf, roundUp } from "../memory.js";
 import { readUint64, writeUint64 } from "../values.js";
+import { itemAreaOf, writeLaunchBlock } from "./launch-block.js";
 
 const STATUSES = [
   "done",
@@ -50,6 +48,9 @@ const JOB = {
   faultPc: 136,
   faultCaller: 144,
 };
+/** The same of `Series`, and of each of its members. */
+const SERIES = { entry: 0, argumentWords: 8, count: 16, members: 24 };
+const MEMBER = { begin: 0, end: 8, firstArgument: 16, launch: 24, size: 24 + 8 * LAUNCH_FIELD_COUNT };
 const LAUNCH_AT = 256;
 const ARGUMENTS_AT = LAUNCH_AT + roundUp(8 * LAUNCH_FIELD_COUNT, 128);
 
@@ -82,6 +83,7 @@ function loadPool() {
   return {
     run: library.func("void glasscl_run(uintptr_t)"),
     runAddress: Number(koffi.address(library.symbol("glasscl_run"))),
+    seriesEntry: Number(koffi.address(library.symbol("glasscl_run_series"))),
     catchInterrupts: library.func("void glasscl_catch_interrupts()"),
     stop: library.func("bool glasscl_stop(uintptr_t, uint64_t)"),
   };
@@ -111,6 +113,7 @@ class Frame {
   readonly #view: DataView;
   #artifact: KernelArtifact | undefined;
   #geometry: Geometry | undefined;
+  #series: DataView | undefined;
   #units = 0;
   #itemArea = 0;
   threads = 1;
@@ -121,7 +124,6 @@ class Frame {
     this.address = roundUp(start, 128);
     this.#bytes = new Uint8Array(buffer, this.address - start);
     this.#view = new DataView(buffer, this.address - start);
-    writeUint64(this.#view, JOB.launch, this.address + LAUNCH_AT);
     writeUint64(this.#view, JOB.arguments, this.address + ARGUMENTS_AT);
     writeUint64(this.#view, JOB.worker, WORKER);
   }
@@ -129,7 +131,6 @@ class Frame {
   fill(code: Code, launch: Launch, settings: JobSettings): void {
     const view = this.#view;
     const { artifact } = code;
-    if (artifact !== this.#artifact || launch.geometry !== this.#geometry) this.#layOut(artifact, launch);
     const { bytes, slots } = launch.arguments;
     this.#bytes.set(bytes, ARGUMENTS_AT);
     let scratch = roundUp(artifact.scratchBytes, SCRATCH_ALIGNMENT);
@@ -138,9 +139,13 @@ class Frame {
       writeUint64(view, ARGUMENTS_AT + parameter.offset, scratch);
       scratch += roundUp(extent.bytes, SCRATCH_ALIGNMENT);
     }
+    const { series } = launch;
+    if (series) this.#layOutSeries(code, series, bytes.length, scratch);
+    else if (artifact !== this.#artifact || launch.geometry !== this.#geometry) this.#layOut(artifact, launch);
     writeUint64(view, LAUNCH_AT + 8 * LAUNCH_FIELDS.itemArea, scratch);
+    writeUint64(view, JOB.units, this.#units);
     writeUint64(view, JOB.scratchBytes, scratch + this.#itemArea);
-    writeUint64(view, JOB.entry, code.address);
+    writeUint64(view, JOB.entry, series ? startPool().seriesEntry : code.address);
     this.threads = Math.min(settings.threads, this.#units);
     view.setUint32(JOB.threads, this.threads, true);
     writeUint64(view, JOB.timeout, Math.min(Math.ceil((settings.timeout ?? 0) * 1e9), 2 ** 62));
@@ -167,41 +172,39 @@ class Frame {
   }
 
   /** Writes what depends only on the code and the sizes. */
-  #layOut(artifact: KernelArtifact, { geometry, arguments: { signature } }: Launch): void {
-    const view = this.#view;
+  #layOut(artifact: KernelArtifact, launch: Launch): void {
     this.#artifact = undefined;
-    const { global, local, offset } = geometry;
-    writeUint64(view, LAUNCH_AT + 8 * LAUNCH_FIELDS.dimensions, geometry.dimensions);
-    this.#writeSizes(LAUNCH_FIELDS.global, global);
-    this.#writeSizes(LAUNCH_FIELDS.local, local);
-    this.#writeSizes(LAUNCH_FIELDS.offset, offset);
-    this.#writeSizes(LAUNCH_FIELDS.groups, countTiles(global, local));
-
-    const { unit, origin, frames, range = global } = artifact;
-    const spanned: Size3 = [range[0] - origin[0], range[1] - origin[1], range[2] - origin[2]];
-    this.#units = totalTiles(spanned, unit === "group" ? local : unit);
-    let itemArea = 0;
-    for (const { bytes, each } of frames) itemArea = Math.max(itemArea, bytes * totalTiles(local, each ?? local));
-    if (itemArea > LIMITS.groupPrivateBytes) {
-      const problem = excess("groupPrivateBytes", itemArea, "of private memory");
-      throw badLaunch(signature, `a group of [${local.join(", ")}] needs ${problem}; give a smaller local size`);
-    }
-    writeUint64(view, JOB.units, this.#units);
-    writeUint64(view, JOB.bracketed, Number(artifact.bracketed ?? false));
-    this.#itemArea = itemArea;
+    this.#itemArea = itemAreaOf(artifact, launch);
+    this.#units = writeLaunchBlock(this.#view, LAUNCH_AT, artifact, launch.geometry);
+    writeUint64(this.#view, JOB.launch, this.address + LAUNCH_AT);
+    writeUint64(this.#view, JOB.bracketed, Number(artifact.bracketed ?? false));
     this.#artifact = artifact;
-    this.#geometry = geometry;
+    this.#geometry = launch.geometry;
   }
 
-  #writeSizes(field: number, sizes: Size3): void {
-    writeUint64(this.#view, LAUNCH_AT + 8 * field, sizes[0]);
-    writeUint64(this.#view, LAUNCH_AT + 8 * field + 8, sizes[1]);
-    writeUint64(this.#view, LAUNCH_AT + 8 * field + 16, sizes[2]);
+  #layOutSeries({ artifact, address }: Code, members: Member[], argumentBytes: number, scratch: number): void {
+    assert(!artifact.bracketed, "the code of a series has no brackets");
+    const bytes = SERIES.members + members.length * MEMBER.size;
+    if (!this.#series || this.#series.byteLength < bytes) this.#series = new DataView(new ArrayBuffer(bytes));
+    const view = this.#series;
+    this.#artifact = undefined;
+    this.#units = this.#itemArea = 0;
+    let at = SERIES.members;
+    for (const member of members) {
+      writeUint64(view, at + MEMBER.begin, this.#units);
+      this.#units += writeLaunchBlock(view, at + MEMBER.launch, artifact, member.geometry);
+      this.#itemArea = Math.max(this.#itemArea, itemAreaOf(artifact, member));
+      writeUint64(view, at + MEMBER.end, this.#units);
+      writeUint64(view, at + MEMBER.firstArgument, member.firstArgument);
+      writeUint64(view, at + MEMBER.launch + 8 * LAUNCH_FIELDS.itemArea, scratch);
+      at += MEMBER.size;
+    }
+    writeUint64(view, SERIES.entry, address);
+    writeUint64(view, SERIES.argumentWords, Math.ceil(argumentBytes / 8));
+    writeUint64(view, SERIES.count, members.length);
+    writeUint64(this.#view, JOB.launch, addressOf(view.buffer));
+    writeUint64(this.#view, JOB.bracketed, 0);
   }
-}
-
-function countTiles(global: Size3, tile: Size3): Size3 {
-  return [Math.ceil(global[0] / tile[0]), Math.ceil(global[1] / tile[1]), Math.ceil(global[2] / tile[2])];
 }
 
 /** For launches off this thread, which may overlap. */
@@ -250,9 +253,4 @@ export async function runJob(
     process.off("exit", abort);
     spareFrames.push(frame);
   }
-}
-
-function totalTiles(size: Size3, tile: Size3): number {
-  const counts = countTiles(size, tile);
-  return counts[0] * counts[1] * counts[2];
 }

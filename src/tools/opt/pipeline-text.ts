@@ -1,6 +1,7 @@
 /** LLVM's syntax for pipelines, which ours share: `a,function(b<option>,loop(c))`. */
-import { LIMITS } from "../../support/limits.js";
+
 import { InputError } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 
 /** The items of a list, without looking into their brackets. */
 export function splitPipeline(text: string): string[] {

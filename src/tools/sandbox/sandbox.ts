@@ -1,7 +1,9 @@
 /** Calls functions in warm child processes, where a crash, a hang or a runaway allocation is just an outcome. */
+
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
+import { helperEnvironment } from "../../compiler/service/compiler-process.js";
 import { readFrom } from "../../compiler/service/protocol.js";
 import { createMemoryFile, libc } from "../../support/libc.js";
 import type { Call } from "./child.js";
@@ -23,10 +25,9 @@ class Worker {
   #outputRead = 0;
 
   constructor(environment: NodeJS.ProcessEnv) {
-    const { NODE_OPTIONS: _options, NODE_EXTRA_CA_CERTS: _certificates, ...inherited } = process.env;
     this.#child = fork(fileURLToPath(new URL("child.js", import.meta.url)), {
       stdio: ["ignore", this.#output, this.#output, "ipc", this.#steps],
-      env: { ...inherited, ...environment },
+      env: { ...helperEnvironment(), ...environment },
       execArgv: [],
       serialization: "advanced",
     });

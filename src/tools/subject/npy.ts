@@ -1,7 +1,8 @@
 /** NumPy's .npy files: either byte order, C or Fortran order, plain, complex and structured types. */
-import { LIMITS } from "../../support/limits.js";
+
 import type { DataType, Field, ScalarName } from "../../opencl/signature.js";
 import { InputError } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { SCALARS, Scalars, scalarType, sizeOf } from "./scalars.js";
 
 const MAGIC = Buffer.from("\x93NUMPY", "latin1");
@@ -36,7 +37,9 @@ const DAMAGED = "its .npy header is damaged";
 const product = (shape: number[]) => shape.reduce((total, extent) => total * extent, 1);
 
 const isShape = (value: unknown): value is number[] =>
-  Array.isArray(value) && value.length <= LIMITS.nesting && value.every((extent) => Number.isSafeInteger(extent) && extent >= 0);
+  Array.isArray(value) &&
+  value.length <= LIMITS.nesting &&
+  value.every((extent) => Number.isSafeInteger(extent) && extent >= 0);
 
 /** The header is a Python literal: a dictionary of strings, booleans, tuples and lists. */
 function parseHeader(literal: string): { descr: unknown; fortran_order: boolean; shape: number[] } {

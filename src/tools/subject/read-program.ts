@@ -1,9 +1,9 @@
 /** What a source or a program binary asks of the compiler, for a tool that compiles it in its own process. */
 
-import { within } from "../../support/errors.js";
 import { decodeProgramBinary, isProgramBinary } from "../../compiler/service/program-binary.js";
 import type { ProgramRequest } from "../../opencl/artifact.js";
 import { checkLiterals } from "../../opencl/source-text.js";
+import { within } from "../../support/errors.js";
 import { decodeText, readBytes } from "../../support/files.js";
 import { LIMITS } from "../../support/limits.js";
 
