@@ -3,7 +3,6 @@
  * vectors as they are and lays structs out as 64-bit hosts do. Calling `-cc1` saves the driver's time.
  */
 
-import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { ProgramRequest } from "../../opencl/artifact.js";
@@ -13,8 +12,7 @@ import { readHeader } from "../../opencl/source-text.js";
 import { CompileError, InputError, InternalError } from "../../support/errors.js";
 import { excess, formatBytes, LIMITS } from "../../support/limits.js";
 import { Scratch } from "../../support/scratch.js";
-import { findToolchain } from "../../support/toolchain.js";
-import { OUT_OF_TIME, patienceSeconds } from "../service/caps.js";
+import { finishClang } from "./clang-process.js";
 
 /** The flags that programs and the built-in library share, and so what makes them link. */
 export const LANGUAGE_FLAGS = [
@@ -45,31 +43,18 @@ const INCLUDED_FILE = /^\.+ (.*)\n/gm;
 
 /** The log has the warnings, or the errors if there is no bitcode. */
 export function runClang(flags: string[], source: string): { bitcode?: Buffer; log: string } {
-  const { clang } = findToolchain();
-  const result = spawnSync(clang, [...LANGUAGE_FLAGS, ...flags, "-emit-llvm-bc", "-o", "-", "-"], {
-    input: source,
-    // Clang looks for the headers of standard input in its working folder first, which must not shadow any.
-    cwd: "/",
-    maxBuffer: Number.POSITIVE_INFINITY,
-    // It may wait without using the processor, as for a header that is a pipe.
-    timeout: 1000 * patienceSeconds(),
-    killSignal: "SIGKILL",
-  });
-  if (result.error && "code" in result.error && result.error.code === "ETIMEDOUT") throw new InternalError(OUT_OF_TIME);
-  if (result.status === null && result.signal === null) {
-    throw new InternalError(`cannot run ${clang}: ${result.error?.message}`);
-  }
-  const log = result.stderr.toString();
-  if (result.status === 0) return { bitcode: result.stdout, log };
-  if (result.status === 1) return { log };
+  const all = [...LANGUAGE_FLAGS.filter((flag) => flag !== "-cc1"), ...flags, "-emit-llvm-bc", "-o", "-", "-"];
+  const { end, output, log } = finishClang(all, source);
+  if (end === "exit status 0") return { bitcode: output, log };
+  if (end === "exit status 1") return { log };
   // A trace is cut off at 256 frames.
-  if (result.signal === "SIGSEGV" && /^#?255 /m.test(log)) {
+  if (end === "SIGSEGV" && /^#?255 /m.test(log)) {
     const place = /^\d+\.\s+(.+?:\d+:\d+)/m.exec(log)?.[1];
     const problem = `the code is nested too deeply for clang's stack of ${formatBytes(LIMITS.parserStackBytes)}`;
     return { log: `${place ? `${place}: ` : ""}error: ${problem}` };
   }
   const diagnostics = log.replace(INCLUDED_FILE, "").trimEnd();
-  throw new InternalError(`clang crashed (${result.signal ?? `status ${result.status}`})\n${diagnostics}`);
+  throw new InternalError(`clang crashed (${end})\n${diagnostics}`);
 }
 
 /** Makes text that arrives on standard input go by a file's name. JSON's escapes for a path are C's. */

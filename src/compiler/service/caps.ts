@@ -22,7 +22,7 @@ export function applyCaps({ compilerMemory, compilerTimeout }: Caps): void {
   setSoftLimit(SYSTEM.RLIMIT_DATA, compilerMemory);
 }
 
-export const OUT_OF_TIME = "crashed (SIGXCPU)";
+const OUT_OF_TIME = "crashed (SIGXCPU)";
 
 /** In the words of LLVM, the C++ library, V8, Node, koffi and the dynamic loader. */
 const OUT_OF_MEMORY =

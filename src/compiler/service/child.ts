@@ -6,6 +6,7 @@ import { isReadable, libc, SYSTEM, setSoftLimit } from "../../support/libc.js";
 import { LIMITS } from "../../support/limits.js";
 import { compileKernel } from "../compile-kernel.js";
 import { compileProgram } from "../compile-program.js";
+import { startClang } from "../frontend/clang-process.js";
 import { loadPlugins, type Plugin } from "../plugins.js";
 import { applyCaps } from "./caps.js";
 import {
@@ -22,7 +23,12 @@ const TASKS: {
   [Name in TaskName]: (request: Tasks[Name]["request"], settings: { plugins: Plugin[] }) => Tasks[Name]["result"];
 } = {
   program: compileProgram,
-  kernel: compileKernel,
+  kernel(request, settings) {
+    const before = process.cpuUsage();
+    const artifact = compileKernel(request, settings);
+    const { user, system } = process.cpuUsage(before);
+    return { ...artifact, compileSeconds: (user + system) / 1e6 };
+  },
   tool: async ({ module, input }, settings) => (await import(module)).task(input, settings),
 };
 
@@ -46,10 +52,24 @@ if (isReadable(0, 0)) process.exit();
 setSoftLimit(SYSTEM.RLIMIT_CORE, 0);
 setSoftLimit(SYSTEM.RLIMIT_STACK, LIMITS.parserStackBytes);
 
+const IDLE_MILLISECONDS = 10;
+
+/** Without a toolchain there is nothing to prepare, and the job that needs one says so. */
+function prepareClang(): void {
+  try {
+    startClang();
+  } catch (error) {
+    if (!(error instanceof GlassclError)) throw error;
+  }
+}
+
 async function serve(): Promise<void> {
-  for (;;) {
+  for (let programs = 0; ; ) {
+    // Starting clang slows a job that comes meanwhile, so only a parent that builds many programs has it at once.
+    if (programs > 1 || !isReadable(CHILD_CHANNEL.socket, IDLE_MILLISECONDS)) prepareClang();
     const question = receiveMessage<Question>(CHILD_CHANNEL);
     if (!question) break;
+    if (question.task === "program") programs++;
     sendMessage(CHILD_CHANNEL, { ...(await answer(question)), residentBytes: process.memoryUsage.rss() });
     libc.send(CHILD_BELL, new Uint8Array(1), 1, SYSTEM.MSG_NOSIGNAL | SYSTEM.MSG_DONTWAIT);
   }

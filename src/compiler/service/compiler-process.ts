@@ -1,10 +1,10 @@
 /** One child process that compiles, as its parent sees it. It never keeps the parent alive unless someone awaits it. */
 import { type ChildProcess, spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { constants } from "node:os";
 import { fileURLToPath } from "node:url";
 import { CompileError, InputError, InternalError, PluginError, present } from "../../support/errors.js";
 import { checked, createMemoryFile, isReadable, libc, SYSTEM } from "../../support/libc.js";
+import { waitForEnd } from "../../support/processes.js";
 import { atWorkerExit, buildAddon } from "../../support/node-addon.js";
 import {
   type Answer,
@@ -129,10 +129,6 @@ export class CompilerProcess {
     const { pid, signalCode, exitCode } = this.#child;
     if (pid === undefined) return "it could not be started";
     if (signalCode !== null || exitCode !== null) return signalCode ?? `exit status ${exitCode}`;
-    const info = new Int32Array(32);
-    libc.waitid(SYSTEM.P_PID, pid, info, SYSTEM.WEXITED_NOWAIT);
-    const [, , code, , , , status] = info;
-    const signal = Object.entries(constants.signals).find(([, number]) => number === status);
-    return code !== SYSTEM.CLD_EXITED && signal ? signal[0] : `exit status ${status}`;
+    return waitForEnd(pid, { isNodes: true });
   }
 }
