@@ -176,6 +176,8 @@ export interface KernelArtifact {
   block: { lanes: number; vectors: number; rows: number };
   /** How many candidates the tuned tier has for these facts. They give the same bits; the runtime keeps the fastest. */
   candidates: number;
+  /** The processor time that the compiler's process took to make it. */
+  compileSeconds?: number;
   remarks: Remark[];
   text?: string;
 }

@@ -5,7 +5,7 @@
 
 import type { Fact, FactValue } from "./facts.js";
 import type { Launch } from "./launch.js";
-import type { Tournament } from "./tournament.js";
+import { patienceFor, type Tournament } from "./tournament.js";
 
 /** A kernel is hot after this much time, or this many launches, on code that could be better. */
 const HOT_SECONDS = 0.005;
@@ -100,8 +100,13 @@ export class Tiering {
     return choice;
   }
 
-  record({ covered }: Choice, seconds: number): void {
-    if (!covered) this.#heat += Math.max(seconds / HOT_SECONDS, 1 / HOT_LAUNCHES);
+  record({ covered, tournament }: Choice, seconds: number): void {
+    if (!covered) {
+      // Code that is already tuned has less to gain.
+      const patience = patienceFor(tournament?.code?.artifact.compileSeconds ?? 0);
+      const launches = patience > HOT_SECONDS ? Number.POSITIVE_INFINITY : HOT_LAUNCHES;
+      this.#heat += Math.max(seconds / Math.max(HOT_SECONDS, patience), 1 / launches);
+    }
     this.#phaseLeft -= seconds;
     if (this.#phaseLeft > 0 || this.#launches < 2 * MOST_VALUES) return;
     this.#phaseSeconds *= PHASE_GROWTH;

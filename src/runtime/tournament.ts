@@ -22,8 +22,11 @@ const LEAST_WORK_SECONDS = 1e-6;
 /** The same goes for one whose work is less than this share of its copies' time. */
 const LEAST_WORK_TO_COPYING = 0.1;
 
-/** Another candidate is compiled only once the kernel has run for this share of the time spent compiling it. */
-const RUNNING_TO_COMPILING = 0.1;
+/**
+ * How long a kernel must run before it is worth compiling again, given how long that takes. The compiler takes a core
+ * from the kernel, and the gain is a guess: so a tenth of a second is spent at once, and a second only after ten.
+ */
+export const patienceFor = (seconds: number): number => Math.min(10 * seconds, 16 * seconds ** 3);
 
 /** Launches wait while code is loaded, and for a GPU that is when the driver compiles it. */
 const RUNNING_TO_LOADING = 3;
@@ -37,7 +40,6 @@ interface Contender {
 interface Build {
   request: KernelRequest;
   pending: Pending<KernelArtifact>;
-  started: number;
 }
 
 /** The candidate that won when the same code was last wanted, by any process. */
@@ -54,8 +56,8 @@ export class Tournament {
   #samples = 0;
   #sample = { work: 0, cost: 0, items: 0 };
   #runningSeconds = 0;
-  #compilingSeconds = 0;
-  #loadingSeconds = 0;
+  /** In running time. */
+  #nextBuildAt = 0;
 
   /** `request` names no candidate. */
   constructor(
@@ -89,10 +91,8 @@ export class Tournament {
   /** Takes in a candidate that has been compiled, and asks for the next. */
   advance(): void {
     if (this.#build && !this.#challenger && this.#build.pending.poll()) this.#admit(this.#build);
-    const pays =
-      this.#runningSeconds >=
-      Math.max(RUNNING_TO_COMPILING * this.#compilingSeconds, RUNNING_TO_LOADING * this.#loadingSeconds);
-    if (!this.#build && this.#nextCandidate < this.#candidates && pays) this.#startBuild(this.#nextCandidate++);
+    if (this.#build || this.#nextCandidate >= this.#candidates || this.#runningSeconds < this.#nextBuildAt) return;
+    this.#startBuild(this.#nextCandidate++);
   }
 
   record(code: Code, { seconds, workSeconds, copySeconds = 0, units }: JobTimes, items: number, threads: number): void {
@@ -126,17 +126,12 @@ export class Tournament {
 
   #startBuild(candidate: number): void {
     const request = { ...this.request, candidate };
-    this.#build = {
-      request,
-      started: performance.now(),
-      pending: this.device.build(request, this.options, "background"),
-    };
+    this.#build = { request, pending: this.device.build(request, this.options, "background") };
   }
 
-  #admit({ request, pending, started }: Build): void {
+  #admit({ request, pending }: Build): void {
     this.#build = undefined;
     const compiled = performance.now();
-    this.#compilingSeconds += (compiled - started) / 1000;
     let code: Code;
     try {
       code = this.device.load(request, pending.wait(), this.options);
@@ -146,7 +141,8 @@ export class Tournament {
       process.emitWarning(`glasscl could not tune the kernel ${request.kernel.name}: ${reason}`);
       return;
     }
-    this.#loadingSeconds += (performance.now() - compiled) / 1000;
+    const loading = (performance.now() - compiled) / 1000;
+    this.#nextBuildAt += Math.max(patienceFor(code.artifact.compileSeconds ?? 0), RUNNING_TO_LOADING * loading);
     if (this.#champion) {
       this.#champion.best = Number.POSITIVE_INFINITY;
       this.#challenger = { code, best: Number.POSITIVE_INFINITY };
