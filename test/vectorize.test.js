@@ -157,6 +157,14 @@ const CASES = {
     out: [96, (i, { in: values }) => sum(11, (turn) => values[i + 96 * turn] ?? 0)],
     shows: ({ text }) => assert.match(text, / = load <(4|8|16) x i32>/),
   },
+  "indices made of an id's bits follow a constant pattern": {
+    kernel: `(global const int* in, global int* out) {
+      uint t = get_global_id(0), left = t % 4 + t / 4 * 8; out[left] = in[t ^ 5]; out[left + 4] = in[t / 2]; }`,
+    range: { global: [4096] },
+    args: { in: filled(Int32Array, 4096, scrambled(99)) },
+    out: [8192, (i, { in: values }) => [(t) => values[t ^ 5], (t) => values[t >> 1]][(i >> 2) & 1]((i >> 3) * 4 + (i & 3))],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["shuffled"]),
+  },
   "a window round each item is a uniform loop": {
     kernel: `(global const int* in, global int* out, int r) {
       int x = get_global_id(0) + r, s = 0; for (int u = x - r; u <= x + r; u++) s += in[u]; out[x - r] = s; }`,
@@ -337,6 +345,43 @@ const CASES = {
       while (atomic_inc(&out[1]) != 0) {}
       *(volatile global int*)out += 1;
       atomic_xchg(&out[1], 0); }`,
+    range: { global: [200] },
+    args: {},
+    out: [2, (i) => (i === 0 ? 200 : 0)],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
+  },
+  "so is one that is set back through another pointer": {
+    kernel: `(global int* out, global const int* one) {
+      while (atomic_inc(&out[1]) != 0) {}
+      *(volatile global int*)out += 1;
+      mem_fence(CLK_GLOBAL_MEM_FENCE);
+      out[*one] = 0; }`,
+    range: { global: [40] },
+    args: { one: filled(Int32Array, 1, () => 1) },
+    out: [2, (i) => (i === 0 ? 40 : 0)],
+    shows: ({ kinds }) => assert.deepEqual(kinds, ["scalar"]),
+  },
+  "a loop that retries an exchange waits for no one": {
+    prelude: `float add(volatile global float* to, float amount) {
+      float old; do old = *to; while (atomic_cmpxchg((volatile global int*)to, as_int(old), as_int(old + amount)) != as_int(old));
+      return old; }
+      void raise(volatile global float* to, float least) {
+        for (int old = as_int(*to), seen; as_float(old) < least; old = seen)
+          if ((seen = atomic_cmpxchg((volatile global int*)to, old, as_int(least))) == old) break; }`,
+    kernel: `(global float* out) {
+      int i = get_global_id(0); raise(out + 3 + i % 3, add(out + i % 3, 2.0f)); }`,
+    range: { global: [300] },
+    args: {},
+    out: [6, (i) => (i < 3 ? 200 : 198), Float32Array],
+    shows: ({ kinds }) => assert.ok(kinds.includes("serial") && !kinds.includes("scalar")),
+  },
+  "a loop around such a loop may wait": {
+    prelude: `int swap(volatile global int* at, int value) {
+      int old; do old = *at; while (atomic_cmpxchg(at, old, value) != old); return old; }`,
+    kernel: `(global int* out) {
+      while (swap(out + 1, 1)) {}
+      *(volatile global int*)out += 1;
+      swap(out + 1, 0); }`,
     range: { global: [200] },
     args: {},
     out: [2, (i) => (i === 0 ? 200 : 0)],

@@ -16,6 +16,7 @@ import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
+import { outlineRetries } from "../passes/vectorize/outline-retries.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
@@ -96,6 +97,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
   },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
+  { name: "outline-retries", when: (state) => splitsVectors(state) && !isDebugged(state.request), run: outlineRetries },
   { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },
   {
     name: "unroll-row-walks",

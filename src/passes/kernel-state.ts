@@ -102,5 +102,7 @@ export const ONE_ITEM: Block = { lanes: 1, vectors: 1, rows: 1 };
  * two arguments become the number of active lanes and of all lanes, and the others take the first lane's values.
  */
 export const PROBE = "__glasscl_probe_";
+/** Begins the name of a function that `outlineRetries` has made. */
+export const RETRY = "glasscl.retry";
 export const BARRIER = "glasscl.barrier";
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;

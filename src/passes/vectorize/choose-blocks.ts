@@ -13,7 +13,7 @@ import { CostModel, codeSize } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
 import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
-import { loosestShapes, neededValues, shapesOf } from "./survey.js";
+import { loosestShapes, neededValues, shapesOf, survey } from "./survey.js";
 
 const CANDIDATES = 4;
 /** A plan estimated at more than this times the best is not worth timing, nor a direction worth exploring. */
@@ -34,14 +34,16 @@ export function chooseBlocks(state: KernelState): void {
   const bundle = request.kernel.subGroupSize;
   const lanes = keepsVectors ? 1 : Math.min(state.cpu.vectorBytes / 4, bundle ?? Number.POSITIVE_INFINITY);
   const plain: Plan = { ...scalarPlan(state), block: { lanes, vectors: (bundle ?? lanes) / lanes, rows: 1 } };
-  const shapes = state.bodies.map((body) => loosestShapes(state, body, lanes));
-  const refused = shapes.map((each) => findRefusal(each, bundle !== undefined)).find((found) => found);
+  const subjects = state.bodies.map((body) => survey(state, body));
+  const refused = subjects
+    .map((each) => findRefusal(each, bundle !== undefined, lanes > 1 ? () => loosestShapes(state, each, lanes) : undefined))
+    .find((found) => found);
   if (refused && bundle) refuse(refused.location, `a kernel with sub-groups must be vectorised, but ${refused.reason}`);
   if (refused) {
     state.remarks.push(refused);
     return;
   }
-  const { subject } = present(shapes[0]);
+  const subject = present(subjects[0]);
   const isTuned = request.tier === "tuned";
   const plans = isTuned ? (asked(state, subject, lanes) ?? rank(state, subject, plain)) : [plain];
   const candidate = request.candidate ?? 0;
@@ -51,7 +53,7 @@ export function chooseBlocks(state: KernelState): void {
   if (plan.block.lanes === 1 && !keepsVectors) {
     const reason =
       plans.length > 1
-        ? "its accesses are so scattered that scalar code can win"
+        ? "scalar code is a candidate where much of the work is gathers, scatters or atomics"
         : "there are too few work-items to fill a vector";
     state.remarks.push(refusal(reason, ir.firstOrdinary(ir.entryBlock(main.func))));
   }
@@ -166,9 +168,8 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   // The estimate knows nothing of the caches, in which one plain vector sometimes does best.
   const [simplest] = directions.toSorted((a, b) => a.cost - b.cost);
   if (simplest && chosen.length < CANDIDATES && !best.includes(simplest)) chosen.push(simplest);
-  const mayLose =
-    plain.block.lanes > 1 &&
-    holdsSubGroups(state, scalar) &&
-    judge(scalar).cost < SCALAR_SPREAD * present(best[0]).cost;
-  return mayLose ? chosen.toSpliced(1, 0, scalar) : chosen;
+  if (plain.block.lanes === 1 || !holdsSubGroups(state, scalar)) return chosen;
+  const scalarRatio = judge(scalar).cost / present(best[0]).cost;
+  if (scalarRatio >= SCALAR_SPREAD) return chosen;
+  return chosen.toSpliced(scalarRatio < 1 ? 1 : chosen.length, 0, scalar);
 }

@@ -80,7 +80,7 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   const quotient = divides && divideVectors(builder, code, a, b, ir.intValue(ir.operand(instruction, 1)));
   if (quotient) return quotient;
   // The shapes took these as an addition and as a signed extension, which they are for every running item.
-  if (ir.hasFlag(instruction, "disjoint") && lane !== undefined) return builder.binary("add", a, b);
+  if (ir.hasFlag(instruction, "disjoint")) return builder.binary("add", a, b);
   if (code === "zext" && isStrided) return builder.cast("sext", a, type);
   if (code === "uitofp" && ir.hasFlag(instruction, "nneg")) return builder.cast("sitofp", a, type);
   if (ir.isBinary(code)) return builder.binary(code, a, b);

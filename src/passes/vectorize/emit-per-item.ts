@@ -3,6 +3,7 @@ import { isUniform, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
+import { RETRY } from "../kernel-state.js";
 import { asInteger, isEmpty, isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
@@ -22,7 +23,7 @@ export function emitPerItem(widener: Widener, instruction: ir.Instruction, mask:
     return;
   }
   const what =
-    ir.opcode(instruction) === "call"
+    ir.opcode(instruction) === "call" && !ir.calleeName(instruction)?.startsWith(RETRY)
       ? `the call to ${ir.calleeName(instruction)} has no vector form`
       : "an atomic or volatile access";
   widener.remark("serial", `${what}, so it is done for one work-item at a time`);

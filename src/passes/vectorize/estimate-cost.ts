@@ -7,12 +7,13 @@
 import { type AccessGroup, findAccessGroups } from "../../analysis/access-groups.js";
 import type { Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
+import { laneSteps } from "../../analysis/lane-patterns.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { type Block, isPerItem, type Shape, type Shapes, UNIFORM, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
-import { BARRIER, type Cpu, PROBE } from "../kernel-state.js";
+import { BARRIER, type Cpu, PROBE, RETRY } from "../kernel-state.js";
 import { DIVISIONS } from "./divide.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
@@ -42,7 +43,15 @@ const GATHER_LATENCY = 60;
 const timing = (value: ir.Value) => TIMINGS[ir.intrinsicName(value) ?? ir.opcode(value)] ?? PLAIN;
 
 const isLocked = (value: ir.Value) =>
-  ir.opcode(value) === "atomicrmw" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) !== ADDRESS_SPACES.local;
+  ir.calleeName(value)?.startsWith(RETRY) ||
+  (ir.opcode(value) === "atomicrmw" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) !== ADDRESS_SPACES.local);
+
+/** In bytes, if the lanes' addresses follow a constant pattern. */
+function meanStep(shapes: Shapes, pointer: ir.Value): bigint | undefined {
+  const address = shapes.address(pointer);
+  const steps = shapes.of(address.root).lane === 0n ? laneSteps(shapes, address, 0)?.map(Number) : undefined;
+  return steps && BigInt(Math.ceil((Number(address.scale) * (Math.max(...steps) - Math.min(...steps))) / steps.length));
+}
 
 export interface Workload {
   module: ir.Module;
@@ -194,7 +203,7 @@ export class CostModel {
     this.sharesColumns ||= kind === "load" && row === 0n && rows > 1 && loop !== undefined;
     const space = ir.addressSpace(ir.typeOf(pointer));
     const size = this.workload.module.sizeOf(type);
-    const likely = lane ?? likelyStride(shapes, pointer);
+    const likely = lane ?? meanStep(shapes, pointer) ?? likelyStride(shapes, pointer);
     const spread = likely === undefined ? lanes : Math.min(lanes, Math.max(1, Number(magnitude(likely)) / size));
     const byLane =
       kind === "load"

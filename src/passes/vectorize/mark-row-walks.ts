@@ -6,7 +6,7 @@
  * One turn needs a gather. The turns of the unrolled loop load a short run from each row, and transpose.
  */
 import { accessedType } from "../../analysis/access-groups.js";
-import type { Loop } from "../../analysis/flow.js";
+import { Flow, type Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { constantStep } from "../../analysis/ranges.js";
@@ -23,7 +23,9 @@ const UNEVEN_TURNS = 4;
 
 export function markRowWalks(state: KernelState): void {
   const { builder, module, cpu } = state;
-  const shapes = plainShapes(state, present(state.bodies[0]));
+  const body = present(state.bodies[0]);
+  if (!new Flow(body.func).loops.some(({ blocks }) => blocks.size === 1)) return;
+  const shapes = plainShapes(state, body);
   const { ranges, scope } = shapes.subject;
   for (const each of scope.all()) {
     const { loop } = each;

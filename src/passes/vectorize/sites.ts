@@ -1,6 +1,7 @@
 /** Works out where the lanes of one part access memory, keeping as much as possible scalar or constant. */
 import { type Address, SMALL_OFFSET, type Term } from "../../analysis/addresses.js";
 import { gcd, magnitude } from "../../analysis/intervals.js";
+import { laneSteps } from "../../analysis/lane-patterns.js";
 import type { Shape } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
@@ -23,6 +24,12 @@ export interface IndexedSite {
 }
 
 export type Site = KnownSite | IndexedSite;
+
+/** A vector of integers, as one of its lanes and constant steps from that. */
+interface Steps {
+  first: ir.Value;
+  steps: bigint[];
+}
 
 export class Sites {
   readonly #builder: ir.Builder;
@@ -103,13 +110,9 @@ export class Sites {
     }
     const root = widener.scalar(address.root, part.row);
     const start = address.constant + rootStride * BigInt(part.vector * block.lanes);
-    const constants = this.#relative(spread, running, address.scale);
+    const constants = this.#relative(spread, running, address.scale) ?? this.#patterned(address, spread, part);
     if (constants) {
-      const { base, offset } = this.#apply(
-        address,
-        root,
-        this.#add(shared, ir.constantInt(ir.typeOf(shared), constants.first)),
-      );
+      const { base, offset } = this.#apply(address, root, this.#add(shared, constants.first));
       const offsets = constants.steps.map((step, lane) =>
         Number(offset + start + step * address.scale + rootStride * BigInt(lane)),
       );
@@ -179,13 +182,18 @@ export class Sites {
   }
 
   /** A constant vector as its first running lane and the small steps from that. Lanes known to be idle get step 0. */
-  #relative(vector: ir.Value, running: ir.Value, scale: bigint): { first: bigint; steps: bigint[] } | undefined {
+  #relative(vector: ir.Value, running: ir.Value, scale: bigint): Steps | undefined {
     const lanes = knownLanes(running) ?? this.widener.eachLane(() => true);
     const at = (lane: number) => ir.intValue(ir.constantElement(vector, lane) ?? vector);
     const first = at(Math.max(0, lanes.indexOf(true)));
     if (first === undefined) return undefined;
     const steps = lanes.map((runs, lane) => (runs ? (at(lane) ?? first + SMALL_OFFSET) - first : 0n));
-    return steps.every((step) => magnitude(step * scale) < SMALL_OFFSET) ? { first, steps } : undefined;
+    return steps.every((step) => magnitude(step * scale) < SMALL_OFFSET) ? { first: ir.constantInt(ir.elementType(ir.typeOf(vector)), first), steps } : undefined;
+  }
+
+  #patterned(address: Address, vector: ir.Value, part: Part): Steps | undefined {
+    const steps = laneSteps(this.widener.shapes, address, part.vector);
+    return steps && { first: this.#builder.extractElement(vector, this.#builder.i32(0)), steps };
   }
 
   #sum(terms: readonly Term[], type: ir.Type, form: (value: ir.Value) => ir.Value): ir.Value {

@@ -65,9 +65,9 @@ export function plainShapes(state: KernelState, body: Body): Shapes {
 }
 
 /** The shapes if nothing is known of the items' ids. What is uniform here is so in every block, along any dimension. */
-export function loosestShapes(state: KernelState, body: Body, lanes: number): Shapes {
-  const ids = ir.parameters(body.func).filter((_, index) => isItemId(present(state.inputs[index])));
-  return new Shapes(survey(state, body), { ...ONE_ITEM, lanes }, new Map(ids.map((id) => [id, VARYING])));
+export function loosestShapes(state: KernelState, subject: Subject, lanes: number): Shapes {
+  const ids = ir.parameters(subject.ranges.flow.func).filter((_, index) => isItemId(present(state.inputs[index])));
+  return new Shapes(subject, { ...ONE_ITEM, lanes }, new Map(ids.map((id) => [id, VARYING])));
 }
 
 /** What has an effect, and all that it needs. An address needs only its root and terms, not the arithmetic on them. */

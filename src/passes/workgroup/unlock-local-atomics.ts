@@ -11,8 +11,8 @@ import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { hasPlainForm, updated } from "../atomic-operations.js";
 import type { KernelState } from "../kernel-state.js";
 
-export function unlockLocalAtomics({ builder, bodies }: KernelState): void {
-  for (const atomic of bodies.flatMap(({ func }) => ir.allInstructions(func))) {
+export function unlockLocalAtomics({ builder, module }: KernelState): void {
+  for (const atomic of module.functions().flatMap(ir.allInstructions)) {
     const code = ir.opcode(atomic);
     if (code !== "atomicrmw" && code !== "cmpxchg") continue;
     const [pointer, value] = [ir.operand(atomic, 0), ir.operand(atomic, 1)];

@@ -38,7 +38,7 @@ function updates(scope: Scope, at: (index: Part) => Node, type: Type, length: nu
       if (${seen} == ${old}) break;
     }`;
   };
-  const update = dice.chance(0.85) ? dice.pick([commuting, commuting, commuting, commuting, ticket]) : retried;
+  const update = dice.chance(0.75) ? dice.pick([commuting, commuting, commuting, commuting, ticket]) : retried;
   const made = times(dice.between(1, 2), () =>
     statement(dice.chance(0.4) ? code`if ${condition(scope, pickLevel(scope))} {\n${update()}\n}` : update()),
   );
