@@ -162,8 +162,28 @@ const CASES = {
       uint t = get_global_id(0), left = t % 4 + t / 4 * 8; out[left] = in[t ^ 5]; out[left + 4] = in[t / 2]; }`,
     range: { global: [4096] },
     args: { in: filled(Int32Array, 4096, scrambled(99)) },
-    out: [8192, (i, { in: values }) => [(t) => values[t ^ 5], (t) => values[t >> 1]][(i >> 2) & 1]((i >> 3) * 4 + (i & 3))],
+    out: [
+      8192,
+      (i, { in: values }) => [(t) => values[t ^ 5], (t) => values[t >> 1]][(i >> 2) & 1]((i >> 3) * 4 + (i & 3)),
+    ],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["shuffled"]),
+  },
+  "a tile of longs is transposed on each turn through a deep chain of shuffles": {
+    kernel: `(global const long* in, global long* out, int turns) {
+      local long tile[72];
+      int x = get_local_id(0), y = get_local_id(1);
+      long total = 0;
+      for (int turn = 0; turn < turns; turn++) {
+        tile[y * 9 + x] = in[turn + get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        total += tile[x * 9 + y];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      out[y * 24 + get_global_id(0)] = total; }`,
+    range: { global: [24, 8], local: [8, 8] },
+    args: { in: filled(BigInt64Array, 26, (i) => 1n << BigInt(i)), turns: 3 },
+    out: [192, (i) => 7n << BigInt(((i % 24) & 24) + Math.floor(i / 24)), BigInt64Array],
+    shows: ({ kinds }) => assert.ok(kinds.includes("shuffled")),
   },
   "a window round each item is a uniform loop": {
     kernel: `(global const int* in, global int* out, int r) {

@@ -24,7 +24,9 @@ export function findRetry(flow: Flow, loop: Loop): ir.Instruction | undefined {
     if (ir.opcode(value) === "bitcast") return isFresh(ir.operand(value, 0), mayBePhi);
     if (ir.opcode(value) === "load") return ir.operand(value, 0) === pointer;
     if (ir.opcode(value) !== "phi" || !mayBePhi) return isField(value, exchange, 0);
-    return ir.incoming(value as ir.Instruction).every((entry) => !loop.blocks.has(entry.block) || isFresh(entry.value, false));
+    return ir
+      .incoming(value as ir.Instruction)
+      .every((entry) => !loop.blocks.has(entry.block) || isFresh(entry.value, false));
   };
   const holdsOnSuccess = (test: ir.Value): boolean => {
     if (ir.opcode(test) === "or") return ir.operands(test).some(holdsOnSuccess);

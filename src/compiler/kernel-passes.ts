@@ -14,6 +14,7 @@ import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
+import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { outlineRetries } from "../passes/vectorize/outline-retries.js";
@@ -126,4 +127,5 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   },
   { name: "restore-locations-2", run: restoreLocations },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
+  { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
 ];

@@ -4,8 +4,8 @@ import type { Socket } from "node:net";
 import { fileURLToPath } from "node:url";
 import { CompileError, InputError, InternalError, PluginError, present } from "../../support/errors.js";
 import { checked, createMemoryFile, isReadable, libc, SYSTEM } from "../../support/libc.js";
-import { waitForEnd } from "../../support/processes.js";
 import { atWorkerExit, buildAddon } from "../../support/node-addon.js";
+import { waitForEnd } from "../../support/processes.js";
 import {
   type Answer,
   CHILD_BELL,

@@ -36,7 +36,9 @@ export function chooseBlocks(state: KernelState): void {
   const plain: Plan = { ...scalarPlan(state), block: { lanes, vectors: (bundle ?? lanes) / lanes, rows: 1 } };
   const subjects = state.bodies.map((body) => survey(state, body));
   const refused = subjects
-    .map((each) => findRefusal(each, bundle !== undefined, lanes > 1 ? () => loosestShapes(state, each, lanes) : undefined))
+    .map((each) =>
+      findRefusal(each, bundle !== undefined, lanes > 1 ? () => loosestShapes(state, each, lanes) : undefined),
+    )
     .find((found) => found);
   if (refused && bundle) refuse(refused.location, `a kernel with sub-groups must be vectorised, but ${refused.reason}`);
   if (refused) {

@@ -44,7 +44,8 @@ function outline({ module, builder }: KernelState, flow: Flow, loop: Loop, locat
   const type = results.length > 0 ? builder.context.struct(results.map(ir.typeOf)) : builder.context.void;
   const func = module.addFunction(RETRY, ir.functionType(type, inputs.map(ir.typeOf)));
   ir.setLinkage(func, "internal");
-  for (const attribute of ["alwaysinline", "nounwind", "null_pointer_is_valid"]) ir.addAttribute(func, "function", attribute);
+  for (const attribute of ["alwaysinline", "nounwind", "null_pointer_is_valid"])
+    ir.addAttribute(func, "function", attribute);
 
   const jump = ir.terminator(before);
   const call = builder.before(jump).locate(location).call(func, inputs);

@@ -36,7 +36,8 @@ export function findRefusal(subject: Subject, hasSubGroups: boolean, findShapes?
     }
     const type = ir.typeOf(instruction);
     const readsVector =
-      ["extractelement", "bitcast"].includes(ir.opcode(instruction)) && ir.isVector(ir.typeOf(ir.operand(instruction, 0)));
+      ["extractelement", "bitcast"].includes(ir.opcode(instruction)) &&
+      ir.isVector(ir.typeOf(ir.operand(instruction, 0)));
     if (!findShapes || ir.typeKind(type) === "void" || (ir.isScalar(type) && !readsVector)) continue;
     shapes ??= findShapes();
     const isTakenApart =

@@ -188,7 +188,9 @@ export class Sites {
     const first = at(Math.max(0, lanes.indexOf(true)));
     if (first === undefined) return undefined;
     const steps = lanes.map((runs, lane) => (runs ? (at(lane) ?? first + SMALL_OFFSET) - first : 0n));
-    return steps.every((step) => magnitude(step * scale) < SMALL_OFFSET) ? { first: ir.constantInt(ir.elementType(ir.typeOf(vector)), first), steps } : undefined;
+    return steps.every((step) => magnitude(step * scale) < SMALL_OFFSET)
+      ? { first: ir.constantInt(ir.elementType(ir.typeOf(vector)), first), steps }
+      : undefined;
   }
 
   #patterned(address: Address, vector: ir.Value, part: Part): Steps | undefined {
