@@ -125,12 +125,20 @@ static Runner *this_runner(void) {
   return runner;
 }
 
+/* Idle lanes point before local memory, as in a[id - step]. A masked load there is slow unless the page is present. */
+enum { MARGIN_BYTES = 32 << 10 };
+
 static bool reserve_scratch(Runner *runner, uint64_t bytes) {
   bool is_wasteful = runner->scratch_bytes > 2 * bytes + KEPT_SCRATCH_BYTES;
   if (runner->scratch && bytes <= runner->scratch_bytes && !is_wasteful) return true;
-  if (runner->scratch) munmap(runner->scratch - 4096, runner->scratch_bytes + 2 * 4096);
+  if (runner->scratch) munmap(runner->scratch - MARGIN_BYTES - 4096, runner->scratch_bytes + MARGIN_BYTES + 2 * 4096);
   runner->scratch_bytes = (bytes | 0xfffff) + 1;
-  return (runner->scratch = map_after_guard(4096, runner->scratch_bytes));
+  char *margin = map_after_guard(4096, MARGIN_BYTES + runner->scratch_bytes);
+  runner->scratch = margin ? margin + MARGIN_BYTES : NULL;
+  if (!margin) return false;
+  mprotect(margin, MARGIN_BYTES, PROT_READ);
+  for (int at = 0; at < MARGIN_BYTES; at += 4096) (void)((volatile char *)margin)[at];
+  return true;
 }
 
 /* Ends a launch that has no other outcome yet, and says whether this was the first reason. Safe in a signal handler. */

@@ -8,8 +8,6 @@ export function setTargetAttributes({ module, cpu }: KernelState): void {
     ir.addAttribute(func, "function", "prefer-vector-width", bits);
     ir.addAttribute(func, "function", "min-legal-vector-width", bits);
     ir.addAttribute(func, "function", "frame-pointer", "none");
-    // Defences against speculation leave indirect jumps unpredicted, and each barrier is a case of a switch.
-    ir.addAttribute(func, "function", "no-jump-tables", "true");
     // Otherwise an overflow could jump over the guard page.
     ir.addAttribute(func, "function", "probe-stack", "inline-asm");
   }
