@@ -8,6 +8,7 @@ import { isUniform, type Shape, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
+import { entryOf } from "../../support/maps.js";
 import { gatherSmall } from "./gather-small.js";
 import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
@@ -165,7 +166,7 @@ export class MemoryEmitter {
         site.kind === "known" && (this.#ownedBytes(site.base) !== undefined || knownLanes(running))
           ? site.base
           : access;
-      sets.set(key, [...(sets.get(key) ?? []), access]);
+      entryOf(sets, key, (): Access[] => []).push(access);
     }
     return [...sets.values()];
   }

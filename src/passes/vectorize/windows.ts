@@ -9,6 +9,7 @@
  */
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { entryOf } from "../../support/maps.js";
 import { asInteger, either, isFull, knownLanes } from "./mask.js";
 import { lengthen, NONE, type Pick, permute, powerOfTwoAbove } from "./permute.js";
 import type { Widener } from "./widener.js";
@@ -77,7 +78,7 @@ export class Windows {
       if (this.#owned && (offset < 0 || offset >= present(ownedBytes))) continue;
       const index = (offset - this.#origin) / size;
       this.#whole &&= Number.isInteger(index);
-      this.#users.set(index, [...(this.#users.get(index) ?? []), user]);
+      entryOf(this.#users, index, (): User[] => []).push(user);
     }
 
     const indices = [...this.#users.keys()].sort((a, b) => a - b);

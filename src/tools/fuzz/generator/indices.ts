@@ -9,7 +9,7 @@ import { expression } from "./expressions.js";
 import { UINT } from "./types.js";
 
 /** In the order of C's usual conversions. */
-export const INDEX_TYPES = ["int", "uint", "long", "ulong"] as const;
+const INDEX_TYPES = ["int", "uint", "long", "ulong"] as const;
 
 export interface Index {
   text: Part;
