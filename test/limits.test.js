@@ -88,7 +88,7 @@ test("what is just within the limits works", () => {
 
 test("a launch's text stops at its limit", () => {
   const records = Buffer.alloc(24 * 20_000);
-  for (let start = 0; start < records.length; start += 24) records.writeUInt32LE(24, start);
+  for (let start = 0; start < records.length; start += 24) records.set([24, 0, 0, 0, 0, 0, 0, 0, 1], start);
   let bytes = 0;
   const left = printRecords([parsePrintfFormat("%65536c")], records, ({ length }) => (bytes += length));
   assert.deepEqual([bytes, left], [LIMITS.printedBytes, 20_000 - 2 ** 14]);

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 import { compileSync } from "../dist/index.js";
+import { parsePrintfFormat } from "../dist/opencl/printf-format.js";
+import { printRecords } from "../dist/runtime/printf.js";
 import { glasscl, scratchFolder } from "./support/command.js";
 import { sequence, testAtEachTier } from "./support/tiers.js";
 
@@ -96,4 +98,16 @@ test("glasscl run prints once, and keeps JSON clean", () => {
   assert.match(glasscl(["run", "k.cl", "--global", "2", "--hot"], { cwd }).stdout, /^item 0\nitem 1\nk: /);
   const { stdout, stderr } = glasscl(["run", "k.cl", "--global", "2", "--json"], { cwd });
   assert.deepEqual([JSON.parse(stdout).kernel, stderr], ["k", "item 0\nitem 1\n"]);
+});
+
+test("records that a stopped launch left unfinished are left out", () => {
+  const [whole, noItem, noSize] = [
+    [24n, 1n, 7n],
+    [24n, 0n, 0n],
+    [0n, 1n, 2n ** 40n + 24n],
+  ];
+  const records = Buffer.from(BigUint64Array.of(...noItem, ...whole, ...noSize, ...whole, 24n).buffer);
+  let text = "";
+  printRecords([parsePrintfFormat("%d;")], records, (output) => (text += output));
+  assert.equal(text, "7;7;");
 });

@@ -16,8 +16,8 @@ export interface Conversion {
 
 /**
  * What the runtime knows of a call. Its record starts with two 64-bit words: its size and the index of its format,
- * 32 bits each, then the work-item's linear id. Each lane of each conversion follows in 64 bits, as an integer, a
- * double, or the length of a string. The bytes of the strings come last.
+ * 32 bits each, then the work-item's linear id plus 1. Each lane of each conversion follows in 64 bits, as an integer,
+ * a double, or the length of a string. The bytes of the strings come last.
  */
 export type PrintfFormat = (string | Conversion)[];
 export const PRINTF_HEADER_WORDS = 2;

@@ -9,7 +9,7 @@ import type { KernelRequest } from "./artifact.js";
 import type { Size3 } from "./signature.js";
 
 /** Changes whenever that does, since a program binary's PTX may meet another release's runtime. */
-export const PTX_CONVENTION = 1;
+export const PTX_CONVENTION = 2;
 
 /** The index of each field of the launch. The first five have a word for each dimension. */
 export const PTX_LAUNCH_FIELDS = {

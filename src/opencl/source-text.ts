@@ -1,6 +1,5 @@
 /** The bytes of a source or a header, which glasscl keeps as text. */
 
-import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import { InputError } from "../support/errors.js";
 import { readBytes } from "../support/files.js";
@@ -10,8 +9,8 @@ const COMMENT_OR_LITERAL = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|(["'])(?:(?!\1)[^\\\r\
 
 /** Passes on a file unless decoding it would change the program. Comments may be in any encoding. */
 export function checkLiterals(bytes: Buffer, path: string): Buffer {
-  if (isUtf8(bytes) || bytes.includes(0)) return bytes;
   const text = bytes.toString();
+  if (!text.includes("\uFFFD") || bytes.includes(0) || bytes.equals(Buffer.from(text))) return bytes;
   for (const { 0: token, 2: isClosed, index } of text.matchAll(COMMENT_OR_LITERAL)) {
     if (!isClosed || !token.includes("\uFFFD")) continue;
     const line = text.slice(0, index).split(/\r\n?|\n/).length;

@@ -40,9 +40,13 @@ function formatWord({ style, bits, letter, takes }: Conversion, records: Buffer,
   return formatInC(`%${style}l${letter}`, isSigned ? "int64_t" : "uint64_t", value);
 }
 
+/** The size of a record without its strings. */
+const fixedBytesOf = (format: PrintfFormat): number =>
+  8 * format.reduce((words, piece) => words + (typeof piece === "string" ? 0 : piece.lanes), PRINTF_HEADER_WORDS);
+
 function formatRecord(format: PrintfFormat, records: Buffer, start: number): string {
   let at = start + 8 * PRINTF_HEADER_WORDS;
-  let stringAt = format.reduce((end, piece) => end + (typeof piece === "string" ? 0 : 8 * piece.lanes), at);
+  let stringAt = start + fixedBytesOf(format);
   let text = "";
   for (const piece of format) {
     if (typeof piece === "string") {
@@ -65,12 +69,18 @@ function formatRecord(format: PrintfFormat, records: Buffer, start: number): str
 const PIECE_BYTES = 2 ** 20;
 
 /** Where each call's record starts, in the order of the work-items. There may be tens of millions. */
-function orderCalls(records: Buffer): Uint32Array {
+function orderCalls(formats: PrintfFormat[], records: Buffer): Uint32Array {
   const starts = new Uint32Array(records.length / (8 * PRINTF_HEADER_WORDS));
   const itemAt = (start: number) => records.readUIntLE(start + 8, 6);
   let [count, lastItem, isSorted] = [0, 0, true];
-  for (let start = 0; start < records.length; start += records.readUInt32LE(start) || 8) {
-    if (!records.readUInt32LE(start)) continue;
+  const leastBytes = formats.map(fixedBytesOf);
+  for (let start = 0, bytes = 0; start < records.length; start += bytes) {
+    // A launch that was stopped may have written any part of a record.
+    bytes = records.readUInt32LE(start);
+    const least = leastBytes[records.readUInt32LE(start + 4)];
+    const isRecord = least !== undefined && bytes >= least && bytes % 8 === 0 && start + bytes <= records.length;
+    if (!isRecord) bytes = 8;
+    if (!isRecord || itemAt(start) === 0) continue;
     starts[count++] = start;
     isSorted &&= itemAt(start) >= lastItem;
     lastItem = itemAt(start);
@@ -82,7 +92,7 @@ function orderCalls(records: Buffer): Uint32Array {
 /** Gives the number of calls that are left out because the text has reached its limit. */
 export function printRecords(formats: PrintfFormat[], records: Buffer, print: (output: Buffer) => void): number {
   if (records.length === 0) return 0;
-  const calls = orderCalls(records);
+  const calls = orderCalls(formats, records);
   let [text, printed, left] = ["", 0, calls.length];
   for (const start of calls) {
     const more = formatRecord(present(formats[records.readUInt32LE(start + 4)], "a format"), records, start);

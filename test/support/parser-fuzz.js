@@ -66,6 +66,7 @@ export const PARSERS = {
       assert.equal(format.map((piece) => piece.written ?? piece.replaceAll("%", "%%")).join(""), text);
       const record = Buffer.alloc(format.reduce((bytes, { lanes = 0 }) => bytes + 8 * lanes, 16));
       record.writeUInt32LE(record.length);
+      record.writeUInt32LE(1, 8);
       return printRecords([format], record, () => {}) === 0;
     },
   },

@@ -3,7 +3,7 @@
  *
  *   printf("%d %v2hlf\n", n, v)
  *   =>  record = printfBuffer(40)                                    the target's hook
- *       if (record) *record = { 40, format, work-item, n, v.x, v.y }
+ *       if (record) *record = { 40, format, work-item + 1, n, v.x, v.y }
  *       record ? 0 : -1
  *
  * One call is one record, so its output is never split, and there is no call left to keep it from being vectorised.
@@ -93,17 +93,17 @@ function lower({ instruction, values }: Call, { builder, hooks, tables }: Progra
   const write = ir.appendBlock(ir.functionOf(after), "printf.write");
   builder.branch(hasRoom, write, after);
   builder.atEnd(write, location);
-  const header = [
-    builder.binary("or", bytes, BigInt(tables.printf.push(format) - 1) << 32n),
-    callFunction(builder, "_Z20get_global_linear_idv", context.i64),
-  ];
-  for (const [index, word] of [...header, ...words].entries())
-    builder.store(word, builder.offset(record, BigInt(8 * index)));
+  builder.store(builder.binary("or", bytes, BigInt(tables.printf.push(format) - 1) << 32n), record);
+  for (const [index, word] of words.entries())
+    builder.store(word, builder.offset(record, BigInt(8 * (PRINTF_HEADER_WORDS + index))));
   let end = builder.offset(record, fixedBytes);
   for (const { start, length } of strings) {
     callFunction(builder, "__glasscl_copy_string", context.void, [end, start, length]);
     end = builder.offset(end, length);
   }
+  // Last, so that a record is left out if its launch is stopped before it is whole.
+  const item = callFunction(builder, "_Z20get_global_linear_idv", context.i64);
+  builder.store(builder.binary("add", item, 1n), builder.offset(record, 8n));
   builder.jump(after);
   return builder.before(instruction).select(hasRoom, builder.i32(0), builder.i32(-1));
 }
