@@ -113,6 +113,14 @@ const AS_ON_THE_CPU = {
       ...(isReal ? [{ global: [2047], local: [1024] }] : []),
     ],
   },
+  "constants with vectors of three": {
+    before: `constant uint3 rows[] = {(uint3)(1, 2, 3), (uint3)(4, 5, 6)};
+      constant struct { char c; float3 v; constant char* name; short3 s[2]; } mixed[] = {{1, 2, "a", {3, 4}}, {5, 6, "b", {7, 8}}};
+      constant struct __attribute__((packed)) { char c; char3 v; char d; } tight[] = {{1, 2, 3}, {4, 5, 6}};`,
+    body: "int3 own[] = {(int3)(1, 2, 3), (int3)(4, 5, 6)};",
+    values: ["rows[i].x", "mixed[i].v.z", "*mixed[i].name", "mixed[i].s[1].y", "tight[i].d", "own[i].y"],
+    ranges: [{ global: [2] }],
+  },
   "constants, variables, structs and generic pointers": {
     before: `constant int table[] = {3, 1, 4, 1}; constant char* constant names[] = {"ab", "cd"};
       global int cells[2] = {5, 9}; global int* chosen = &cells[1]; constant int* last = &table[2];`,

@@ -120,6 +120,11 @@ test("a hot loop has several loads under way, unless it asks not to be unrolled"
   assert.deepEqual(["", "#pragma unroll 1"].map(loadsOf), [8, 1]);
 });
 
+test("a local vector of three has room for the four lanes that are stored", () => {
+  const source = "kernel void k(global float3* p) { local float3 v; if (p[1].x) v = *p; barrier(1); p[2] = v; }";
+  assert.match(ptxOf(source), /\.shared \.align 16 \.b8 k_\$_v\[16\];/);
+});
+
 const REFUSED = [
   ["kernel void k(read_only image2d_t image) {}", /k\.cl:1:1: .*not support images/],
   ["kernel void k(write_only pipe int p) {\n int x = 1; write_pipe(p, &x); }", /k\.cl:2:\d+: .*not support pipes/],

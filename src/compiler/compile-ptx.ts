@@ -11,6 +11,7 @@ import { interleaveCopies } from "../passes/nvptx/interleave-copies.js";
 import { addGpuCalls, linkPrimitives } from "../passes/nvptx/link-primitives.js";
 import { narrowAddresses } from "../passes/nvptx/narrow-addresses.js";
 import { overlapLoads } from "../passes/nvptx/overlap-loads.js";
+import { padVariables } from "../passes/nvptx/pad-variables.js";
 import { spellAtomics } from "../passes/nvptx/spell-atomics.js";
 import type { GpuState } from "../passes/nvptx/state.js";
 import type { Pass } from "../passes/pass.js";
@@ -73,6 +74,7 @@ export const gpuPasses = (plugins: readonly Plugin[]): Pass<GpuState>[] => [
   { name: "narrow-addresses", when: isTuned, run: narrowAddresses },
   { name: "share-addresses", when: isTuned, llvm: "function(early-cse<memssa>,loop-mssa(licm),gvn,adce)" },
   ...plugins.flatMap(({ beforeCodegen = [] }) => beforeCodegen),
+  { name: "pad-variables", run: padVariables },
   { name: "spell-atomics", run: spellAtomics },
 ];
 

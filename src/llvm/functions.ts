@@ -31,6 +31,7 @@ export const isDeclaration = (global: Func | Global): boolean => api.IsDeclarati
 export const initializer = (global: Global): Value | undefined => api.GetInitializer(global);
 export const setInitializer = (global: Global, value: Value): void => api.SetInitializer(global, value);
 export const isReadOnly = (global: Global): boolean => api.IsGlobalConstant(global);
+export const setReadOnly = (global: Global, on: boolean): void => api.SetGlobalConstant(global, on);
 /** By its number in LLVM's CallingConv.h. */
 export const setCallingConvention = (func: Func, convention: number): void => api.SetFunctionCallConv(func, convention);
 /** While this is on, LLVM does not trust a global's initial value. */

@@ -92,6 +92,10 @@ export class Context extends Owned<"Context"> {
     return api.ConstStringInContext2(this.handle, bytes, bytes.length, false);
   }
 
+  constantStruct(fields: readonly Value[], packed = false): Value {
+    return api.ConstStructInContext(this.handle, fields, fields.length, packed);
+  }
+
   createModule(name: string): Module {
     return new Module(this, api.ModuleCreateWithNameInContext(name, this.handle));
   }

@@ -65,3 +65,5 @@ export const typeLike = (model: Type, element: Type): Type =>
   isVector(model) ? vectorType(element, laneCount(model)) : element;
 
 export const printType = (type: Type): string => takeMessage(api.PrintTypeToString(type), api.DisposeMessage);
+
+export const isPacked = (struct: Type): boolean => api.IsPackedStruct(struct);
