@@ -90,7 +90,7 @@ await runCommandLine(() =>
     .addOption(typedFlag("count", integer(1, 1e9), "how many kernels").default(100))
     .addOption(typedFlag("seed", integer(0, 2 ** 48), "the first kernel's number").default(1))
     .addOption(typedFlag("peer", choice(Object.keys(PEERS)), "use integer kernels, and compare with this peer too"))
-    .option("--sample", "judge one tuned code of each kernel, in place of all")
+    .option("--sample", "judge one tuned code of each kernel, in place of all, without verifying the IR")
     .addOption(typedFlag("out", path("DIR"), "where failing cases are saved").default("fuzz-failures"))
     .addOption(typedFlag("shrinkSeconds", integer(0, 1e6), "how long to shrink each failing kernel").default(60))
     .addOption(typedFlag("failures", integer(1, 1e6), "stop after saving this many cases").default(10))

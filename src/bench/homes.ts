@@ -1,17 +1,16 @@
 /** Runs other people's OpenCL programs on one platform, each in a home where it finds no settings or kernels. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../support/errors.js";
 import { userFolder } from "../support/folders.js";
+import { Scratch } from "../support/scratch.js";
 import type { InstalledPeer } from "./peers.js";
 
-export class Home {
-  readonly folder = mkdtempSync(join(tmpdir(), "glasscl-home-"));
-
+export class Home extends Scratch {
   constructor(readonly platform: Pick<InstalledPeer, "icd" | "environment">) {
+    super("home");
     // What glasscl builds once for each installation is no kernel cache.
     mkdirSync(join(this.folder, "glasscl"), { mode: 0o700 });
     symlinkSync(userFolder("built"), join(this.folder, "glasscl/built"));
@@ -29,9 +28,5 @@ export class Home {
     const output = stripVTControlCharacters(`${stdout}${stderr}`);
     if (status !== 0) throw new InputError(`${command} failed:\n${output}`);
     return { output, seconds };
-  }
-
-  [Symbol.dispose](): void {
-    rmSync(this.folder, { recursive: true });
   }
 }

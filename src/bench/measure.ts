@@ -1,11 +1,11 @@
 /** Times one launch file on each platform, each time in a fresh process with empty caches, and compares the results. */
 import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { present } from "../support/errors.js";
+import { Scratch } from "../support/scratch.js";
 import type { Trial, TrialResult } from "../tools/platform/trial.js";
 import { trialOf } from "../tools/platform/trial-of.js";
 import { compare } from "../tools/subject/compare.js";
@@ -69,13 +69,9 @@ export function runOnPeer(launch: OpenLaunch, name: string, peer: InstalledPeer)
 }
 
 export function withTrialFile<T>(trial: Trial, use: (path: string) => T): T {
-  const folder = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
-  try {
-    writeFileSync(join(folder, "trial"), serialize(trial));
-    return use(join(folder, "trial"));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  using scratch = new Scratch("bench");
+  writeFileSync(join(scratch.folder, "trial"), serialize(trial));
+  return use(join(scratch.folder, "trial"));
 }
 
 function outputsInOrder(launch: OpenLaunch, trial: Trial): BufferBinding[] {

@@ -1,17 +1,18 @@
 /** `npm run bench -- --profiler`: what `glasscl profile` costs beside `glasscl run`, and how true its figures are. */
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join, parse } from "node:path";
 import { type JsonFlag, printResult } from "../cli/flags.js";
 import { PACKAGE_ROOT } from "../support/folders.js";
+import { Scratch } from "../support/scratch.js";
 import { geometricMean, sum } from "../support/statistics.js";
 import { formatShare, formatTable } from "../support/terminal.js";
 import type { Profile } from "../tools/profile/summarise.js";
 import { readSubject } from "../tools/subject/open.js";
 
 function measureProfiler(path: string, rounds: number) {
-  const cache = mkdtempSync(join(tmpdir(), "glasscl-bench-"));
+  using scratch = new Scratch("bench");
+  const cache = scratch.folder;
   const command = (...words: string[]): { wall: number; result: Profile } => {
     const started = performance.now();
     const all = [join(PACKAGE_ROOT, "dist/cli/main.js"), ...words, path, "--json", "--cache-dir", cache];
@@ -22,28 +23,22 @@ function measureProfiler(path: string, rounds: number) {
     rmSync(cache, { recursive: true, force: true });
     return command(name).wall;
   };
-  try {
-    const first = { run: cold("run"), profile: cold("profile") };
-    const turns = Array.from({ length: rounds }, () => ({
-      run: command("run"),
-      profile: command("profile"),
-      hot: command("run", "--hot"),
-    }));
-    const least = (read: (turn: (typeof turns)[number]) => number) => Math.min(...turns.map(read));
-    const { source } = readSubject(path);
-    return {
-      name: parse(path).name,
-      first,
-      again: { run: least(({ run }) => run.wall), profile: least(({ profile }) => profile.wall) },
-      timeRatio: least(({ profile }) => profile.result.seconds) / least(({ hot }) => hot.result.seconds),
-      onLines: least(({ profile }) =>
-        sum(profile.result.lines.map(({ file, share }) => (file === source ? share : 0))),
-      ),
-      borrowed: least(({ profile }) => profile.result.borrowedShare),
-    };
-  } finally {
-    rmSync(cache, { recursive: true, force: true });
-  }
+  const first = { run: cold("run"), profile: cold("profile") };
+  const turns = Array.from({ length: rounds }, () => ({
+    run: command("run"),
+    profile: command("profile"),
+    hot: command("run", "--hot"),
+  }));
+  const least = (read: (turn: (typeof turns)[number]) => number) => Math.min(...turns.map(read));
+  const { source } = readSubject(path);
+  return {
+    name: parse(path).name,
+    first,
+    again: { run: least(({ run }) => run.wall), profile: least(({ profile }) => profile.wall) },
+    timeRatio: least(({ profile }) => profile.result.seconds) / least(({ hot }) => hot.result.seconds),
+    onLines: least(({ profile }) => sum(profile.result.lines.map(({ file, share }) => (file === source ? share : 0)))),
+    borrowed: least(({ profile }) => profile.result.borrowedShare),
+  };
 }
 
 export function benchProfiler(paths: string[], flags: JsonFlag & { rounds: number }): void {

@@ -1,9 +1,8 @@
 /** Generates and judges kernels one after another, and shrinks and saves those that fail. */
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../../support/errors.js";
 import { writeOutput } from "../../support/files.js";
+import { Scratch } from "../../support/scratch.js";
 import { reduce } from "../reduce/reduce.js";
 import type { Results } from "../reduce/results.js";
 import { DEFAULT_SETTINGS, type Reducing, type Summary } from "../reduce/settings.js";
@@ -104,12 +103,12 @@ async function reduceCase(path: string, variant: string, campaign: Campaign): Pr
 /** `onKernel` hears of each kernel, with its finding if it gave a new one. */
 export async function runCampaign(campaign: Campaign, onKernel: (tally: Tally, finding?: Finding) => void) {
   const tally = new Tally();
-  const scratch = mkdtempSync(join(tmpdir(), "glasscl-fuzz-"));
+  using scratch = new Scratch("fuzz");
 
   const investigate = async (seed: number, generated: Generated, first: Failure, expected?: Results) => {
     let last = { failure: first, expected };
     const stillFails = async () => {
-      const { failure, expected } = await judge(saveCase(scratch, "fuzzed", generated), campaign, first.variant);
+      const { failure, expected } = await judge(saveCase(scratch.folder, "fuzzed", generated), campaign, first.variant);
       if (failure?.variant !== first.variant || failure.kind !== first.kind) return false;
       last = { failure, expected };
       return true;
@@ -120,25 +119,17 @@ export async function runCampaign(campaign: Campaign, onKernel: (tally: Tally, f
     return { ...last.failure, path, reduced: await reduceCase(path, first.variant, campaign) };
   };
 
-  try {
-    for (
-      let seed = campaign.seed;
-      tally.kernels < campaign.count && tally.findings.length < campaign.failures;
-      seed++
-    ) {
-      const generated = generate(seed, campaign.peer !== undefined);
-      const verdict = await judge(saveCase(scratch, "fuzzed", generated), campaign);
-      const { failure, expected } = verdict;
-      tally.add(verdict);
-      // The message of a crash says which bug it is. A fault or a wrong result may come from any.
-      const isKnown =
-        failure?.kind.startsWith("InternalError") && tally.findings.some(({ kind }) => kind === failure.kind);
-      const finding = failure && !isKnown ? await investigate(seed, generated, failure, expected) : undefined;
-      if (finding) tally.findings.push(finding);
-      onKernel(tally, finding);
-    }
-  } finally {
-    rmSync(scratch, { recursive: true });
+  for (let seed = campaign.seed; tally.kernels < campaign.count && tally.findings.length < campaign.failures; seed++) {
+    const generated = generate(seed, campaign.peer !== undefined);
+    const verdict = await judge(saveCase(scratch.folder, "fuzzed", generated), campaign);
+    const { failure, expected } = verdict;
+    tally.add(verdict);
+    // The message of a crash says which bug it is. A fault or a wrong result may come from any.
+    const isKnown =
+      failure?.kind.startsWith("InternalError") && tally.findings.some(({ kind }) => kind === failure.kind);
+    const finding = failure && !isKnown ? await investigate(seed, generated, failure, expected) : undefined;
+    if (finding) tally.findings.push(finding);
+    onKernel(tally, finding);
   }
   return tally;
 }

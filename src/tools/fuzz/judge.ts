@@ -15,7 +15,7 @@ import { Scalars } from "../subject/scalars.js";
 
 export interface Judging {
   options: Options;
-  /** Judge one tuned code of each kernel in place of all, which covers more kernels in the same time. */
+  /** Judge one tuned code of each kernel in place of all, and leave the IR unverified, which covers more kernels in the same time. */
   sample?: boolean;
   /** Another implementation of OpenCL, to set against the scalar code. */
   peer?: (launch: OpenLaunch) => Results;
@@ -114,7 +114,7 @@ export async function judge(path: string, { options, peer, sample }: Judging, on
   };
 
   try {
-    const launch = await openLaunch(path, {}, { ...options, verify: true, cacheSize: 0 });
+    const launch = await openLaunch(path, {}, { ...options, verify: !sample, cacheSize: 0 });
     const withheld = Object.keys(WITHHELD).filter(
       (name) => name !== "tuned-any-group" || launch.kernel.signature.observesGroups,
     );
