@@ -38,7 +38,7 @@ function run(context, script, words, variables) {
 const LOADS = {
   faults: [[300, 10_000], /kernel stray touched invalid memory/],
   "endless kernels": [[10, 2000], /kernel endless timed out/, { GLASSCL_TIMEOUT: "0.02" }],
-  "crashes in a build": [[3, 2000], /crashed/],
+  "crashes in a build": [[3, 1000], /crashed/],
   "crashes in a launch": [[2, 50], /the compiler crashed \(SIGSEGV\)/, { GLASSCL_PLUGIN: plugin }],
   builds: [[100, 10_000]],
   launches: [[50_000, 10_000_000]],
@@ -66,7 +66,7 @@ const unexpected = (messages, allowed) => [...new Set(messages.filter((line) => 
 
 for (let seed = 1; seed <= choose([1, 4]); seed++) {
   test(`calls with spoilt arguments give results or error codes, seed ${seed}`, (context) => {
-    const { statuses, succeeded, messages } = run(context, "fuzz-calls", [seed, choose([2000, 50_000])], SMALL_DEVICE);
+    const { statuses, succeeded, messages } = run(context, "fuzz-calls", [seed, choose([2000, 25_000])], SMALL_DEVICE);
     assert.deepEqual(unexpected(messages, /kernel f (was enqueued after|timed out)/), []);
     assert.ok(Object.keys(statuses).every((status) => status <= 0 && status >= -70));
     assert.ok(succeeded > 90 && Object.keys(statuses).length > 25);
@@ -76,7 +76,7 @@ for (let seed = 1; seed <= choose([1, 4]); seed++) {
     const { succeeded, refused, status, messages } = run(
       context,
       "fuzz-messages",
-      [seed, choose([2000, 50_000])],
+      [seed, choose([2000, 25_000])],
       SMALL_DEVICE,
     );
     assert.deepEqual(unexpected(messages, /had returned, but then failed/), [

@@ -69,7 +69,7 @@ export function submit(
     event.life.handle = bindHandle(event.life, call.made);
     if (command.times) command.times.queued = call.madeAt;
   }
-  if (work.usesHost && command.status === SUBMITTED) command.execute(call);
+  if (work.usesHost && command.status === SUBMITTED) command.execute(call.posted ? undefined : call);
   return command;
 }
 

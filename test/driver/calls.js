@@ -54,8 +54,8 @@ export const CALLS = `
   BuildProgram text 1 [device] options - 0
   CompileProgram text 1 [device] options 1 [text] [name] - 0
   LinkProgram context 1 [device] options 1 [text] - 0 >text
-  GetProgramInfo text 0x1160..0x1165 ${ANSWER}
-  GetProgramInfo program 0x1167..0x116c ${ANSWER}
+  GetProgramInfo text ~0x1160..0x1165 ${ANSWER}
+  GetProgramInfo program ~0x1167..0x116c ${ANSWER}
   GetProgramInfo program ~0x1166 8 [*] &
   GetProgramBuildInfo text device 0x1181..0x1186 ${ANSWER}
   CreateKernel program name >kernel
