@@ -44,7 +44,9 @@ function contestsOf({ name, kernel, pass, says, tier }: Bug): Contest[] {
   const [glasscl, plugin] = [joinWords(GLASSCL), ["--plugin", join(PLANTED, "plugins", `${name}.js`)]];
   if (says) {
     const flags = [...plugin, "--passes", pass, "--time-limit", "1"];
-    const script = `${glasscl} opt "$1" ${joinWords(flags)} -o /dev/null 2>&1 | grep -q ${quote(says)}`;
+    // Without the pass's name, C-Vise strays from a segmentation fault in the pass to one in clang.
+    const sought = quote(`error: ${pass} .*${says}`);
+    const script = `${glasscl} opt "$1" ${joinWords(flags)} -o /dev/null 2>&1 | grep -qz ${sought}`;
     return [
       { form: "source", words: [`${kernel}.cl`, ...flags], script },
       { form: "ir", words: [`${kernel}.ll`, ...flags], script },
