@@ -56,7 +56,7 @@ test("the first launch is quick, and a hot kernel is tuned on all that stays the
 test("a launch that has been tuned for gets that code from the cache at once", () => {
   const [{ request }] = settle(fresh(), () => ({ size: 1 << 16, turns: 3 }));
   const first = launch(fresh(), { size: 1 << 16, turns: 3 });
-  assert.deepEqual([first.tier, first.settled, first.request], ["tuned", true, request]);
+  assert.deepEqual([first.tier, first.request], ["tuned", request]);
   assert.equal(launch(fresh(), { size: 1 << 16, turns: 5 }).tier, "quick");
 });
 

@@ -10,7 +10,7 @@ type Repeated = Pick<Session, "launch" | "isWarm">;
 export const now = () => performance.now() / 1000;
 
 /** Gives the time of each launch. */
-function repeat(session: Repeated, isDone: (elapsed: number) => boolean): number[] {
+export function repeat(session: Repeated, isDone: (elapsed: number) => boolean): number[] {
   const times: number[] = [];
   for (const started = now(); times.length < LEAST_LAUNCHES || !isDone(now() - started); ) {
     const before = now();

@@ -7,7 +7,7 @@ import { deserialize, serialize } from "node:v8";
 import { openDevice, openPlatform } from "../tools/platform/opencl-session.js";
 import type { Trial } from "../tools/platform/trial.js";
 import { openLibrary } from "./library-session.js";
-import { now, timeWhenWarm } from "./repeat.js";
+import { now, repeat, timeWhenWarm } from "./repeat.js";
 
 /** In seconds. */
 export interface Waiting {
@@ -22,6 +22,7 @@ export interface Waiting {
 /** More values than any cache of specialised code would hold, and so near each other that the work is the same. */
 const CHANGES = 16;
 const LEAST_CHANGED = 256;
+const TUNING_SECONDS = 1;
 
 const [trialPath = "", resultPath = "", loader] = process.argv.slice(2);
 const trial: Trial = deserialize(readFileSync(trialPath));
@@ -54,5 +55,7 @@ function timeChanging(): number | undefined {
   return timeWhenWarm({ launch, isWarm: () => launches > CHANGES && session.isWarm() }, trial.seconds);
 }
 
+// This leaves in the cache what a program that had the kernel hot would.
+repeat(session, (elapsed) => session.isWarm() || elapsed > TUNING_SECONDS);
 waiting.changing = timeChanging();
 writeFileSync(resultPath, serialize(waiting));

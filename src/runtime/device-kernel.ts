@@ -9,7 +9,7 @@ import type { Device, JobSettings, JobTimes } from "./device.js";
 import { basicFactOf, type Fact, type FactValue, factsOf } from "./facts.js";
 import type { Launch } from "./launch.js";
 import { type Choice, Tiering } from "./tiering.js";
-import { earlierWinner, Tournament } from "./tournament.js";
+import { earlierStanding, Tournament } from "./tournament.js";
 
 export interface RunOptions {
   /** Stop the launch after this many seconds. */
@@ -70,7 +70,7 @@ export class DeviceKernel {
     const tune = (launch: Launch, facts: Fact[]) =>
       new Tournament(this.#request(launch, "tuned", facts), options, device);
     const wasTuned = (launch: Launch, facts: Fact[]) =>
-      earlierWinner(this.#request(launch, "tuned", facts), options) !== undefined;
+      earlierStanding(this.#request(launch, "tuned", facts), options) !== undefined;
     this.#tiering = options.tier ? undefined : new Tiering(this.#basicFact, this.#facts, tune, wasTuned);
   }
 

@@ -72,7 +72,7 @@ export class Tiering {
     readonly basicFact: Fact,
     facts: Fact[],
     readonly tune: (launch: Launch, facts: Fact[]) => Tournament,
-    /** Whether the cache has a tournament's winner for these facts. */
+    /** Whether the cache has a tournament's standing for these facts. */
     readonly wasTuned: (launch: Launch, facts: Fact[]) => boolean,
   ) {
     this.#histories = facts.map((fact) => ({ fact, value: 0, counts: new Map(), count: 0, worthStating: false }));

@@ -42,16 +42,21 @@ interface Build {
   pending: Pending<KernelArtifact>;
 }
 
-/** The candidate that won when the same code was last wanted, by any process. */
-export const earlierWinner = (request: KernelRequest, options: ResolvedOptions): number | undefined =>
-  readCache<number>(options, kernelKey("choice", request));
+/** How far a tournament has come. It is cached, so that the next process goes on from there. */
+interface Standing {
+  best: number;
+  /** The first candidate that has not been timed. */
+  untried: number;
+}
+
+export const earlierStanding = (request: KernelRequest, options: ResolvedOptions): Standing | undefined =>
+  readCache<Standing>(options, kernelKey("choice", request));
 
 export class Tournament {
   #champion: Contender | undefined;
   #challenger: Contender | undefined;
   #build: Build | undefined;
-  readonly #isKnown: boolean;
-  #nextCandidate = 1;
+  #nextCandidate: number;
   #candidates = 1;
   #samples = 0;
   #sample = { work: 0, cost: 0, items: 0 };
@@ -65,10 +70,9 @@ export class Tournament {
     readonly options: ResolvedOptions,
     readonly device: Device,
   ) {
-    const choice = earlierWinner(request, options);
-    this.#isKnown = choice !== undefined;
-    if (this.#isKnown) this.#nextCandidate = Number.POSITIVE_INFINITY;
-    this.#startBuild(choice ?? 0);
+    const { best = 0, untried = 1 } = earlierStanding(request, options) ?? {};
+    this.#nextCandidate = untried;
+    this.#startBuild(best);
   }
 
   get compiling(): Pending<unknown> | undefined {
@@ -150,7 +154,7 @@ export class Tournament {
     } else {
       this.#champion = { code, best: Number.POSITIVE_INFINITY };
       this.#candidates = code.artifact.candidates;
-      this.#remember();
+      if (this.#nextCandidate === 1) this.#remember(code, 1);
     }
   }
 
@@ -162,11 +166,10 @@ export class Tournament {
     (wins ? champion : challenger).code.release();
     this.#champion = wins ? challenger : champion;
     this.#challenger = undefined;
-    this.#remember();
+    this.#remember(this.#champion.code, (challenger.code.request.candidate ?? 0) + 1);
   }
 
-  #remember(): void {
-    if (this.settled && !this.#isKnown && this.#champion)
-      writeCache(this.options, kernelKey("choice", this.request), this.#champion.code.request.candidate);
+  #remember({ request: { candidate: best = 0 } }: Code, untried: number): void {
+    writeCache(this.options, kernelKey("choice", this.request), { best, untried } satisfies Standing);
   }
 }
