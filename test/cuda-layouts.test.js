@@ -111,7 +111,7 @@ test("generated kernels give the bits of the CPU's scalar code", ON_A_GPU, async
     const { range } = opened.subject;
     const run = async (options) => {
       const { local } = await opened.run(undefined, opened.program.kernel(undefined, options));
-      range.local ??= local.slice(0, range.global.length);
+      if (opened.kernel.signature.observesGroups) range.local ??= local.slice(0, range.global.length);
       return new Map(
         opened.buffers.map(({ name, contents }) => [name, new Scalars(contents.element, contents.bytes.slice())]),
       );

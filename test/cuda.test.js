@@ -54,16 +54,20 @@ test("the workloads agree with the CPU", ON_A_GPU, async (t) => {
   }
 });
 
-test("math is within its ULP limits", ON_A_GPU, async () => {
-  const { prepareSamples } = await import("./accuracy/sample.js");
-  for (const type of ["float", "double"]) {
+/** OpenCL sets them no limit, and the GPU's instructions for them miss the one that the CPU's code is held to. */
+const UNLIMITED = /^native_(sin|cos|log|log2|log10|powr|divide)$/;
+
+for (const type of ["float", "double"]) {
+  test(`math on ${type} is within its ULP limits`, ON_A_GPU, async () => {
+    const { prepareSamples } = await import("./accuracy/sample.js");
     const { functions } = await (await prepareSamples(type, 600))({ device: "cuda" });
+    const beyond = functions.filter(({ row, error }) => !(error <= row.limit || UNLIMITED.test(row.name)));
     assert.deepEqual(
-      functions.filter(({ row, error }) => !(error <= row.limit)).map(({ row }) => row.name),
+      beyond.map(({ row }) => row.name),
       [],
     );
-  }
-});
+  });
+}
 
 const QUERIES = ["global_id", "local_id", "group_id", "global_size", "local_size", "num_groups", "global_offset"];
 
