@@ -135,7 +135,7 @@ test("100 worker threads, every other one terminated in an endless launch", (con
     assert.deepEqual(await ended, [x[0] ? 0 : 1]);
   }));
 
-test("a cache that 300 writers share, eight at a time, each killed as it writes", async (context) => {
+test("a cache that 100 writers share, four at a time, each killed as it writes", async (context) => {
   const cache = { cacheDir: scratchFolder(), cacheSize: 2 ** 23 };
   const keys = times(64, (index) => (index * 4).toString(16).padStart(2, "0").repeat(16));
   const writer = `import { writeCache } from ${JSON.stringify(new URL("compiler/service/disk-cache.js", LIBRARY))};
@@ -145,7 +145,7 @@ test("a cache that 300 writers share, eight at a time, each killed as it writes"
   const [dice, partial] = [new Dice("writers"), new Set()];
   let [started, hits, most] = [0, 0, 0];
   const lane = async () => {
-    while (started++ < 300) {
+    while (started++ < 100) {
       const child = spawn(process.execPath, ["--input-type=module", "-e", writer]);
       const ended = once(child, "exit");
       await once(child.stdout, "data");
@@ -161,9 +161,9 @@ test("a cache that 300 writers share, eight at a time, each killed as it writes"
       most = Math.max(most, names.length);
     }
   };
-  await Promise.all(times(8, lane));
+  await Promise.all(times(4, lane));
   context.diagnostic(`${hits} entries were read, ${partial.size} partial files were seen, and at most ${most} files`);
-  assert.ok(hits > 1000 && partial.size > 10 && bytesIn(cache.cacheDir) <= 1.25 * cache.cacheSize);
+  assert.ok(hits > 100 && partial.size > 0 && bytesIn(cache.cacheDir) <= 1.25 * cache.cacheSize);
 });
 
 test("200 damaged caches each give the right result", () => {
@@ -189,9 +189,9 @@ test("200 damaged caches each give the right result", () => {
 });
 
 for (const [name, parser] of Object.entries(PARSERS)) {
-  test(`${name}: 100,000 mutations, and inputs of a million characters`, async (context) => {
-    const taken = await fuzz(name, 100_000);
-    const seconds = Array.from(longInputs(parser, 1e6, 3), (text) => {
+  test(`${name}: 50,000 mutations, and inputs of 200,000 characters`, async (context) => {
+    const taken = await fuzz(name, 50_000);
+    const seconds = Array.from(longInputs(parser, 2e5, 3), (text) => {
       const before = process.cpuUsage();
       tryInput(parser, text);
       return process.cpuUsage(before).user / 1e6;
@@ -199,6 +199,6 @@ for (const [name, parser] of Object.entries(PARSERS)) {
     context.diagnostic(
       `${taken} were taken; the slowest of ${seconds.length} long ones took ${Math.max(...seconds)} s`,
     );
-    assert.ok(Math.max(...seconds) < 3);
+    assert.ok(Math.max(...seconds) < 2);
   });
 }

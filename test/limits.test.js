@@ -39,6 +39,7 @@ const open = (name, arg) => openLaunch(join(folder, name), { global: [1], arg: [
 const REFUSALS = [
   ["textBytes", " ".repeat(LIMITS.textBytes + 1), /kernel\.cl has 67,108,865 bytes of source, and the limit is 64 MiB/],
   ["textBytes", () => open("huge", "x=[1]"), /huge: it is larger than 64 MiB/],
+  ["optionBytes", () => compileSync("", { options: "-w ".repeat(1e5) }), /300,000 bytes of build options/],
   ["dataBytes", () => open("k.cl", `x=${join(folder, "huge")}`), /huge: it is larger than 2048 MiB/],
   ["bufferBytes", () => allocate(2 ** 32 + 1), /in one buffer, and the limit is 4 GiB/],
   ["elementScalars", () => open("element.cl", "x.length=1"), /one element has 5,000,000 scalars/],

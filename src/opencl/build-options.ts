@@ -1,7 +1,9 @@
 /** Reads OpenCL build options. Only what is listed here reaches clang, so a user's words never become other flags. */
+
 import { resolve } from "node:path";
 import { join, split } from "shlex";
 import { CompileError } from "../support/errors.js";
+import { excess } from "../support/limits.js";
 import { LANGUAGE_VERSIONS } from "./features.js";
 
 /**
@@ -36,6 +38,8 @@ const VALUED: Record<string, { expected: string; pattern: RegExp }> = {
 };
 
 function splitWords(options: string): string[] {
+  const problem = excess("optionBytes", Buffer.byteLength(options), "of build options");
+  if (problem) throw new CompileError(`there are ${problem}`);
   try {
     return split(options);
   } catch (cause) {
@@ -52,19 +56,24 @@ export function includeFolders(options: string, directory: string): string[] {
 
 /** The same options, with each relative folder made absolute. */
 export function anchorBuildOptions(options: string, directory: string): string {
-  const words = splitWords(options).flatMap((word) => (/^-I./.test(word) ? ["-I", word.slice(2)] : [word]));
-  return join(words.map((word, index) => (words[index - 1] === "-I" ? resolve(directory, word) : word)));
+  const anchored: string[] = [];
+  const words = splitWords(options).values();
+  for (const word of words) {
+    const folder = word.startsWith("-I") && (word.slice(2) || words.next().value);
+    anchored.push(...(folder ? ["-I", resolve(directory, folder)] : [word]));
+  }
+  return join(anchored);
 }
 
 /** Gives clang's flags for the options, which are split into words as a shell would split them. */
 export function translateBuildOptions(options: string, directory: string): string[] {
-  const words = splitWords(options);
+  const words = splitWords(options).values();
   const flags: string[] = [];
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+  for (const word of words) {
     const name = word.slice(0, 2);
     const valued = VALUED[name];
     if (valued) {
-      const value = word.slice(2) || words.shift() || "";
+      const value = word.slice(2) || words.next().value || "";
       if (!valued.pattern.test(value)) {
         throw new CompileError(`the build option ${name} takes ${valued.expected}, not ${JSON.stringify(value)}`);
       }

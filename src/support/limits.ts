@@ -9,6 +9,7 @@ const [MiB, GiB] = [2 ** 20, 2 ** 30];
 export const LIMITS = {
   /** Of a source, of all its headers together, and of a launch file, a .sim file or a file of IR. */
   textBytes: 64 * MiB,
+  optionBytes: 2 ** 18,
   /** The most that Node reads at once. */
   dataBytes: 2 * GiB - 1,
   /** The most that one typed array holds in Node 20. */

@@ -80,7 +80,11 @@ export const PARSERS = {
     },
   },
   "build options": {
-    seeds: ["-D A=1 -DB -D 'F(x)=(x + 1)' -U C", '-I "a b" -Ic -cl-std=CL2.0 -w -cl-fast-relaxed-math -g'],
+    seeds: [
+      "-D A=1 -DB -D 'F(x)=(x + 1)' -U C",
+      '-I "a b" -Ic -cl-std=CL2.0 -w -cl-fast-relaxed-math -g',
+      "-I -Ia -I'\nb'",
+    ],
     words: [..."'\"\\ =@#$", "$'", "\\x", "\\u", "\\c", "-I", "-D", " -I ", " -D ", "-Xclang", "constructor"],
     parse(text) {
       const flags = translateBuildOptions(text, "/here");

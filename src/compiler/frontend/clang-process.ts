@@ -48,8 +48,9 @@ class ClangProcess {
     }
     libc.close(this.#arguments.writing);
     // It may wait without using the processor, as for a header that is a pipe.
-    const deadline = performance.now() + (1000 * patienceSeconds() || Number.POSITIVE_INFINITY);
-    while (!isReadable(this.#life.reading, 1000) && performance.now() < deadline);
+    // The seconds are counted one by one, so that a time for which the process was suspended counts as one.
+    let seconds = patienceSeconds() || Number.POSITIVE_INFINITY;
+    while (!isReadable(this.#life.reading, 1000) && --seconds > 0);
     const isLate = !this.hasEnded;
     if (isLate) process.kill(this.#pid, "SIGKILL");
     const end = waitForEnd(this.#pid);
