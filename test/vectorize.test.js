@@ -185,6 +185,15 @@ const CASES = {
     out: [192, (i) => 7n << BigInt(((i % 24) & 24) + Math.floor(i / 24)), BigInt64Array],
     shows: ({ kinds }) => assert.ok(kinds.includes("shuffled")),
   },
+  "operations on constants that only inlining reveals stay defined": {
+    prelude: `int zero(void) { return 0; } float huge(void) { return 1e30f; }
+      int pick(void) { return 7 / zero() == 7 && (int)huge() == INT_MIN ? 3 : 4; }`,
+    kernel: "(global int* out) { out[get_global_id(0)] = pick() + 9 % zero(); }",
+    range: { global: [40] },
+    args: {},
+    out: [40, () => 3],
+    shows: ({ text }) => assert.doesNotMatch(text, /store [^,]* poison,/),
+  },
   "a window round each item is a uniform loop": {
     kernel: `(global const int* in, global int* out, int r) {
       int x = get_global_id(0) + r, s = 0; for (int u = x - r; u <= x + r; u++) s += in[u]; out[x - r] = s; }`,

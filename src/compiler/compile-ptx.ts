@@ -15,6 +15,7 @@ import { padVariables } from "../passes/nvptx/pad-variables.js";
 import { spellAtomics } from "../passes/nvptx/spell-atomics.js";
 import type { GpuState } from "../passes/nvptx/state.js";
 import type { Pass } from "../passes/pass.js";
+import { defineOperations } from "../passes/scalar/define-operations.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { markUnrolling } from "../passes/scalar/mark-unrolling.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
@@ -54,7 +55,9 @@ export const gpuPasses = (plugins: readonly Plugin[]): Pass<GpuState>[] => [
   { name: "link-primitives", run: (state) => linkPrimitives(state, openBuiltinLibrary()) },
   { name: "target-gpu", run: targetGpu },
   { name: "isolate-kernel", run: isolateKernel },
-  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce" },
+  { name: "promote-variables", llvm: "globaldce,function(lower-expect,mem2reg)" },
+  { name: "define-operations", run: defineOperations },
+  { name: "inline", llvm: "always-inline,globaldce" },
   { name: "settle-numerics", run: (state) => settleNumerics({ ...state, cpu: { hasFma: true, vectorBytes: 16 } }) },
   { name: "build-entry", run: buildPtxEntry },
   {

@@ -3,6 +3,7 @@ import { Flow } from "../analysis/flow.js";
 import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass } from "../passes/pass.js";
 import { branchRoundSlowArms } from "../passes/scalar/branch-round-slow-arms.js";
+import { defineOperations } from "../passes/scalar/define-operations.js";
 import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
@@ -59,8 +60,10 @@ const unrolling = (round: number): Pass<KernelState>[] => [
 export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "isolate-kernel", run: isolateKernel },
   { name: "pin-variables", when: ({ request }) => isDebugged(request), run: pinVariables },
-  { name: "inline", llvm: "globaldce,function(lower-expect,mem2reg),always-inline,globaldce,function(dce)" },
-  // Before anything is folded, since folding would use the freedoms that these take away.
+  { name: "promote-variables", llvm: "globaldce,function(lower-expect,mem2reg)" },
+  { name: "define-operations", run: defineOperations },
+  { name: "inline", llvm: "always-inline,globaldce,function(dce)" },
+  // Before the launch is folded in, since folding would use the freedoms that these take away.
   { name: "settle-numerics", run: settleNumerics },
   { name: "relax-memory", run: relaxMemory },
   { name: "bind-launch", run: bindLaunch },

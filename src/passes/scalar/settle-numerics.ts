@@ -3,11 +3,9 @@
  *
  *   fmuladd(a, b, c)   ->  fma(a, b, c), or a multiplication and an addition where the CPU has no FMA
  *   minnum(a, b)       ->  b < a || a != a ? b : a
- *   fptosi x           ->  the lowest integer when x is out of range
- *   sdiv a, b          ->  a when b is 0, and no trap when it overflows
  *   add nsw, fadd fast ->  add, fadd
  *
- * It needs the built-ins inlined, and must run before anything is folded.
+ * It needs the built-ins inlined, and must run before any of the launch is folded in.
  */
 import * as ir from "../../llvm/index.js";
 import type { KernelState, OneKernel } from "../kernel-state.js";
@@ -54,36 +52,6 @@ const extremum =
     return builder.select(builder.fcmp("uno", a, a), b, builder.select(builder.fcmp(beyond, b, a), b, a));
   };
 
-const toInteger: Settler = (builder, instruction, [source]) => {
-  const [type, { context }] = [ir.typeOf(instruction), builder];
-  const isHalf = ir.scalarType(ir.typeOf(source)) === context.half;
-  const x = isHalf ? builder.cast("fpext", source, ir.typeLike(type, context.float)) : source;
-  const bits = Math.max(32, ir.bitsOf(ir.scalarType(type)));
-  const wide = ir.typeLike(type, context.int(bits));
-  const power = (exponent: number) => ir.constantFloat(ir.typeOf(x), 2 ** exponent);
-  const fits = builder.fcmp("olt", builder.intrinsic("fabs", [x]), power(bits - 1));
-  const signed = builder.select(fits, builder.cast("fptosi", x, wide), ir.constantInt(wide, 1n << BigInt(bits - 1)));
-  if (ir.opcode(instruction) === "fptosi" || wide !== type) return builder.cast("trunc", signed, type);
-  const inRange = builder.binary(
-    "and",
-    builder.fcmp("ogt", x, ir.constantFloat(ir.typeOf(x), -1)),
-    builder.fcmp("olt", x, power(bits)),
-  );
-  return builder.select(inRange, builder.cast("fptoui", x, type), ir.zero(type));
-};
-
-const division =
-  (code: "udiv" | "urem" | "sdiv" | "srem"): Settler =>
-  (builder, instruction, [a, b]) => {
-    if ((ir.intValue(b) ?? 0n) > 0n) return instruction;
-    const [divisor, one] = [builder.freeze(b), ir.constantInt(ir.typeOf(b), 1)];
-    if (code.startsWith("u")) return builder.binary(code, a, builder.intrinsic("umax", [divisor, one]));
-    const awkward = builder.icmp("ult", builder.binary("add", divisor, 1n), 2n);
-    const result = builder.binary(code, a, builder.select(awkward, one, divisor));
-    if (code === "srem") return result;
-    return builder.select(builder.icmp("eq", divisor, -1n), builder.binary("sub", ir.zero(ir.typeOf(a)), a), result);
-  };
-
 /** By intrinsic, callee or opcode. */
 const SETTLERS: Partial<Record<string, Settler>> = {
   fmuladd: (builder, _, [a, b, c], { hasFma }) =>
@@ -94,12 +62,6 @@ const SETTLERS: Partial<Record<string, Settler>> = {
   minimumnum: extremum("olt"),
   maxnum: extremum("ogt"),
   maximumnum: extremum("ogt"),
-  fptosi: toInteger,
-  fptoui: toInteger,
-  udiv: division("udiv"),
-  urem: division("urem"),
-  sdiv: division("sdiv"),
-  srem: division("srem"),
   __glasscl_has_fma: (builder, _, __, cpu) => builder.i32(Number(cpu.hasFma)),
   __glasscl_estimate_bits: (builder, _, __, cpu) => builder.i32(cpu.vectorBytes === 64 ? 14 : 11),
 };

@@ -7,6 +7,7 @@ import { runPipeline } from "../../../compiler/pipeline.js";
 import * as ir from "../../../llvm/index.js";
 import type { Pass } from "../../../passes/pass.js";
 import { linkBuiltins } from "../../../passes/prelink/link-builtins.js";
+import { defineOperations } from "../../../passes/scalar/define-operations.js";
 import { present } from "../../../support/errors.js";
 import { followsItems, type InstrumentedKernel, type InstrumentRequest } from "../tables.js";
 import { addChecks } from "./add-checks.js";
@@ -26,6 +27,7 @@ const CHECK_PASSES: Pass<CheckState>[] = [
   { name: "isolate-own-code", run: isolateOwnCode },
   { name: "drop-other-kernels", llvm: "globaldce" },
   { name: "mark-unset", run: markUnset },
+  { name: "define-operations", run: defineOperations },
   { name: "inline-own-code", llvm: "function(mem2reg),always-inline" },
   { name: "open-memory-builtins", run: openMemoryBuiltins },
   { name: "inline-memory-builtins", llvm: "always-inline,globaldce,function(unreachableblockelim,mem2reg)" },
