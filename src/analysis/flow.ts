@@ -1,6 +1,7 @@
 /** A snapshot of a function's control flow: block order, predecessors, dominators and natural loops. */
 import * as ir from "../llvm/index.js";
 import { present } from "../support/errors.js";
+import { reversePostOrder } from "../support/graphs.js";
 
 export interface Loop {
   header: ir.Block;
@@ -10,24 +11,6 @@ export interface Loop {
   latches: ir.Block[];
   parent: Loop | undefined;
   children: Loop[];
-}
-
-/** The nodes that `start` reaches, each before its successors except along back edges. */
-export function reversePostOrder<Node>(start: Node, successors: (node: Node) => readonly Node[]): Node[] {
-  const finished: Node[] = [];
-  const seen = new Set([start]);
-  const stack = [{ node: start, rest: [...successors(start)] }];
-  for (let top = stack.at(-1); top; top = stack.at(-1)) {
-    const node = top.rest.pop();
-    if (node === undefined) {
-      finished.push(top.node);
-      stack.pop();
-    } else if (!seen.has(node)) {
-      seen.add(node);
-      stack.push({ node, rest: [...successors(node)] });
-    }
-  }
-  return finished.reverse();
 }
 
 /** Each node's immediate dominator, given the nodes in reverse post-order (Cooper, Harvey and Kennedy). */

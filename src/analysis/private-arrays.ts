@@ -4,6 +4,7 @@
  * items that use the same index touch consecutive memory. Otherwise they lie one after another.
  */
 import * as ir from "../llvm/index.js";
+import { roundUp } from "../support/sizes.js";
 import { type Addresses, derivedPointers, isDeriving } from "./addresses.js";
 
 export interface PrivateArray {
@@ -19,7 +20,7 @@ export function findPrivateArrays(module: ir.Module, func: ir.Func, addresses: A
   const arrays = new Map<ir.Value, PrivateArray>();
   for (const alloca of ir.instructions(ir.entryBlock(func)).filter((value) => ir.opcode(value) === "alloca")) {
     const align = ir.alignment(alloca);
-    const bytes = Math.ceil(module.sizeOf(ir.allocatedType(alloca)) / align) * align;
+    const bytes = roundUp(module.sizeOf(ir.allocatedType(alloca)), align);
     const pointers = derivedPointers(alloca);
     const element = elementSize(module, pointers, addresses);
     const array = { bytes, interleaved: element !== undefined, stride: element ?? bytes };

@@ -4,7 +4,8 @@
  */
 import * as ir from "../llvm/index.js";
 import { assert, present } from "../support/errors.js";
-import { type Flow, immediateDominators, type Loop, reversePostOrder } from "./flow.js";
+import { reversePostOrder } from "../support/graphs.js";
+import { type Flow, immediateDominators, type Loop } from "./flow.js";
 
 /** `repeat` stands for a loop's back edge, and `leave` for its exit or the function's return. */
 export type Node = ir.Block | "repeat" | "leave";

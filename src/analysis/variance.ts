@@ -3,7 +3,8 @@
  * Where the copies may branch differently they cannot run together, and take a region of the code one after another.
  */
 import * as ir from "../llvm/index.js";
-import { Flow, immediateDominators, reversePostOrder } from "./flow.js";
+import { reversePostOrder } from "../support/graphs.js";
+import { Flow, immediateDominators } from "./flow.js";
 
 /** The blocks between a head's branch and the block where its paths meet. */
 export interface Region {
@@ -27,7 +28,7 @@ export interface Variance {
 /** Each needs all the code after it twice. */
 const MOST_GUARDS = 3;
 
-export const isBarrier = (value: ir.Value): boolean => !!ir.intrinsicName(value)?.startsWith("nvvm.barrier");
+const isBarrier = (value: ir.Value): boolean => !!ir.intrinsicName(value)?.startsWith("nvvm.barrier");
 
 /** Whether doing it once is not the same as doing it for each copy in turn, whatever its operands. */
 function isForEachCopy(value: ir.Instruction): boolean {

@@ -105,4 +105,3 @@ export const PROBE = "__glasscl_probe_";
 /** Begins the name of a function that `outlineRetries` has made. */
 export const RETRY = "glasscl.retry";
 export const BARRIER = "glasscl.barrier";
-export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;

@@ -6,14 +6,13 @@ import { InputError } from "../support/errors.js";
 import { checked, libc, SYSTEM } from "../support/libc.js";
 import { excess } from "../support/limits.js";
 import { nodeAddon } from "../support/node-addon.js";
+import { roundUp } from "../support/sizes.js";
 
 export const PAGE_BYTES = 4096;
 export const HUGE_PAGE_BYTES = 2 ** 21;
 
 /** Wide enough to catch an index that is off by a row, as well as one that is off by one. */
 const GUARD_BYTES = 2 ** 20;
-
-export const roundUp = (value: number, step: number) => Math.ceil(value / step) * step;
 
 /** Asking moves a small typed array out of the collector's heap, so the address holds for as long as the array lives. */
 export function addressOf(memory: ArrayBufferView | ArrayBufferLike): number {

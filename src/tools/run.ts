@@ -2,6 +2,7 @@
 import type { Remark, Tier } from "../opencl/artifact.js";
 import type { DataType, ScalarName } from "../opencl/signature.js";
 import type { RunReport } from "../runtime/device-kernel.js";
+import { product } from "../support/sizes.js";
 import { median } from "../support/statistics.js";
 import { count, formatSeconds, paint } from "../support/terminal.js";
 import { describeCode } from "./code-summary.js";
@@ -135,10 +136,7 @@ export async function run(launch: OpenLaunch, { hot, show = 8, signal }: RunSett
 }
 
 export function describeTime({ kernel, global, seconds, launches, tier, block, gpu, threads }: RunResult): string {
-  const items = count(
-    global.reduce((total, size) => total * size),
-    "work-item",
-  );
+  const items = count(product(global), "work-item");
   const which = launches > 1 ? `median of ${launches} launches` : "first launch";
   const how = `${describeCode({ tier, block, gpu })}, ${count(threads, "thread")}`;
   return `${kernel}: ${items} in ${paint("bold", formatSeconds(seconds))} (${which}; ${how})`;

@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { ResolvedOptions } from "../../support/options.js";
 import { seal, unseal } from "../../support/sealed.js";
+import { roundUp } from "../../support/sizes.js";
 
 export type CacheOptions = Pick<ResolvedOptions, "cacheDir" | "cacheSize">;
 
@@ -22,7 +23,7 @@ const REFRESH_MILLISECONDS = 60_000;
 
 const labelOf = (key: string) => `glasscl cache ${key}`;
 const pathOf = (cacheDir: string, key: string) => join(cacheDir, `${key}.glasscl`);
-const bytesOnDisk = (size: number) => Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
+const bytesOnDisk = (size: number) => roundUp(size, BLOCK_BYTES);
 
 /** Runs file operations whose failure means only that the cache is of no help. */
 function ifPossible<T>(action: () => T): T | undefined {

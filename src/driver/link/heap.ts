@@ -2,9 +2,10 @@
  * The buffers' part of the shared memory. Addresses are plentiful, so a slot keeps its size and its guard page for
  * good, and is reused by buffers of about that size. A buffer stands at the end of its slot, against the guard.
  */
-import { HUGE_PAGE_BYTES, PAGE_BYTES, roundUp, viewOf } from "../../runtime/memory.js";
+import { HUGE_PAGE_BYTES, PAGE_BYTES, viewOf } from "../../runtime/memory.js";
 import { libc, SYSTEM } from "../../support/libc.js";
 import { entryOf } from "../../support/maps.js";
+import { roundUp } from "../../support/sizes.js";
 
 export const BUFFER_ALIGNMENT = 128;
 

@@ -7,8 +7,9 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { GPU_LIMITS, WARP_LANES } from "../../opencl/ptx.js";
 import type { Size3 } from "../../opencl/signature.js";
+import { roundUp } from "../../support/sizes.js";
 import { sum } from "../../support/statistics.js";
-import { DIMENSIONS, perDimension, roundUp } from "../kernel-state.js";
+import { DIMENSIONS, perDimension } from "../kernel-state.js";
 import { type GpuState, type Layout, registerName } from "./state.js";
 
 const BLOCK_THREADS = 256;

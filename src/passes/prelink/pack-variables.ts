@@ -12,6 +12,7 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { serviceSymbol } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { roundUp } from "../../support/sizes.js";
 import { refuse } from "./refuse.js";
 import type { ProgramState } from "./state.js";
 
@@ -47,7 +48,7 @@ export function packVariables(state: ProgramState): void {
   const offsets = new Map<ir.Global, number>();
   for (const global of images.keys()) {
     const alignment = ir.alignment(global) || module.alignmentOf(ir.valueType(global));
-    offsets.set(global, Math.ceil(size / alignment) * alignment);
+    offsets.set(global, roundUp(size, alignment));
     size = present(offsets.get(global)) + module.sizeOf(ir.valueType(global));
   }
   const offsetOf = (global: ir.Global) => present(offsets.get(global));

@@ -7,6 +7,7 @@ import type { DataType, Field, KernelSignature, Parameter, ScalarName, Size3 } f
 import { QUEUE_TYPE } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
+import { roundUp } from "../../support/sizes.js";
 import { refuse } from "./refuse.js";
 
 const SCALAR_NAMES: Record<string, ScalarName> = {
@@ -113,7 +114,7 @@ export function readSignature(module: ir.Module, body: ir.Func, stub: ir.Func): 
   const place = (size: number) => {
     // A size is a multiple of its type's alignment, so its lowest bit is alignment enough.
     const alignment = Math.min(size & -size, LARGEST_ALIGNMENT) || 1;
-    const offset = Math.ceil(argumentBytes / alignment) * alignment;
+    const offset = roundUp(argumentBytes, alignment);
     argumentBytes = offset + size;
     return offset;
   };

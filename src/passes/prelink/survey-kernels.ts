@@ -5,6 +5,7 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { GROUP_PRIMITIVE, SERVICES, serviceSymbol } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { roundUp } from "../../support/sizes.js";
 import type { ProgramState } from "./state.js";
 
 export function surveyKernels({ module, kernels, hooks }: ProgramState): void {
@@ -35,7 +36,7 @@ export function surveyKernels({ module, kernels, hooks }: ProgramState): void {
     for (const service of SERVICES) {
       const global = globals.find((candidate) => ir.nameOf(candidate) === serviceSymbol(service));
       if (!global || !instructionsUsing(global).some((use) => reached.has(enclosingFunction(use)))) continue;
-      const offset = Math.ceil(signature.argumentBytes / 8) * 8;
+      const offset = roundUp(signature.argumentBytes, 8);
       signature.services = { ...signature.services, [service]: offset };
       signature.argumentBytes = offset + 8;
     }

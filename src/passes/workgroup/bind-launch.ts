@@ -11,6 +11,7 @@ import { LAUNCH_FIELDS, SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { GROUP_PRIMITIVE } from "../../opencl/signature.js";
 import { present } from "../../support/errors.js";
+import { roundUp } from "../../support/sizes.js";
 import {
   BARRIER,
   DIMENSIONS,
@@ -19,7 +20,6 @@ import {
   type KernelState,
   ONE_ITEM,
   type OneKernel,
-  roundUp,
 } from "../kernel-state.js";
 import { addBodyFunction, hasEvenGroups, inputRanges } from "./bodies.js";
 

@@ -14,7 +14,8 @@ import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import { SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
-import { type Body, type KernelState, roundUp } from "../kernel-state.js";
+import { roundUp } from "../../support/sizes.js";
+import type { Body, KernelState } from "../kernel-state.js";
 import { isDebugged } from "../scalar/pin-variables.js";
 import { barriersIn, inputOf } from "./bodies.js";
 

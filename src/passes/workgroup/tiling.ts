@@ -1,7 +1,8 @@
 /** How a launch is cut into units of work, and a group into blocks. */
 import type { Block } from "../../analysis/shapes.js";
 import type { Size3 } from "../../opencl/signature.js";
-import { type Box, type Layout, type PerDimension, perDimension, roundUp } from "../kernel-state.js";
+import { roundUp } from "../../support/sizes.js";
+import { type Box, type Layout, type PerDimension, perDimension } from "../kernel-state.js";
 
 /** A row of at most this many items can be one block, in which its ends are constants and need no edge. */
 export const SHORT_ROW = 128;

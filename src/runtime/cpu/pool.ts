@@ -6,11 +6,12 @@ import { type KernelArtifact, LAUNCH_FIELD_COUNT, LAUNCH_FIELDS, SCRATCH_ALIGNME
 import { assert, present } from "../../support/errors.js";
 import { buildNativeLibrary } from "../../support/native-library.js";
 import { WORKER } from "../../support/node-addon.js";
+import { roundUp } from "../../support/sizes.js";
 import type { Code } from "../code.js";
 import type { JobSettings, JobTimes } from "../device.js";
 import type { Geometry } from "../geometry.js";
 import type { Launch, Member } from "../launch.js";
-import { addressOf, roundUp } from "../memory.js";
+import { addressOf } from "../memory.js";
 import { readUint64, writeUint64 } from "../values.js";
 import { itemAreaOf, writeLaunchBlock } from "./launch-block.js";
 

@@ -4,8 +4,9 @@
  */
 import { isAnyArrayBuffer } from "node:util/types";
 import { InputError, within } from "../../support/errors.js";
+import { roundUp } from "../../support/sizes.js";
 import type { Extent } from "../launch.js";
-import { addressOf, forbidTransfer, roundUp } from "../memory.js";
+import { addressOf, forbidTransfer } from "../memory.js";
 import { show } from "../values.js";
 import { openGpu } from "./driver.js";
 

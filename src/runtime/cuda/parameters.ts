@@ -2,10 +2,11 @@
 import type { KernelArtifact } from "../../opencl/artifact.js";
 import { GPU_LIMITS, PTX_LAUNCH_FIELDS, PTX_LAUNCH_WORDS, type PtxLaunch } from "../../opencl/ptx.js";
 import { type KernelSignature, SERVICES, type Size3 } from "../../opencl/signature.js";
+import { roundUp } from "../../support/sizes.js";
 import { hasEvenGroups } from "../facts.js";
 import type { Geometry } from "../geometry.js";
 import type { Launch } from "../launch.js";
-import { addressOf, roundUp } from "../memory.js";
+import { addressOf } from "../memory.js";
 import { writeUint64 } from "../values.js";
 import { DEFAULT_STREAM, openGpu } from "./driver.js";
 

@@ -6,6 +6,7 @@ import { addressOf, HUGE_PAGE_BYTES, viewOf } from "../../runtime/memory.js";
 import { readUint64, writeUint64 } from "../../runtime/values.js";
 import { present } from "../../support/errors.js";
 import { checked, libc, SYSTEM } from "../../support/libc.js";
+import { product } from "../../support/sizes.js";
 import { sum } from "../../support/statistics.js";
 import { FINDING, LAUNCH, OBJECT, type ObjectField, PLANES, SCOPES, WORDS } from "./layout.js";
 import {
@@ -220,7 +221,6 @@ export class LaunchState implements Disposable {
     const { sites, kernel, releases } = this.code;
     const { global, local } = this.launch.geometry;
     const groups = global.map((size, axis) => Math.ceil(size / present(local[axis])));
-    const product = (sizes: number[]) => sizes.reduce((all, size) => all * size);
     const [items, turns] = followsItems(wanted) ? [product(local) + 1, wanted.quick ? 2 : product(groups)] : [0, 0];
     // As `sub_group_span` in builtins/common.h has it.
     const lanes = Math.min(

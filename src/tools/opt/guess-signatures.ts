@@ -2,8 +2,8 @@
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import type { DataType, KernelSignature, Parameter, ScalarName } from "../../opencl/signature.js";
-import { roundUp } from "../../passes/kernel-state.js";
 import { BODY_PREFIX } from "../../passes/prelink/find-kernels.js";
+import { roundUp } from "../../support/sizes.js";
 
 const SCALAR_NAMES: Record<string, ScalarName> = {
   i8: "char",

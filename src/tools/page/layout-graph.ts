@@ -3,6 +3,7 @@
  * An edge to the next row is drawn straight down. Longer ones go round by the right, and loops by the left.
  */
 import { present } from "../../support/errors.js";
+import { reversePostOrder } from "../../support/graphs.js";
 import type { Graph } from "./page.js";
 
 /** In pixels. The style sheet has the same size for a node. */
@@ -11,27 +12,9 @@ const GAP = { x: 14, y: 30 };
 const LANE = 7;
 const MOST_LANES = 16;
 
-/** Each node comes after those that lead to it, loops aside. */
-function reversePostOrder(successors: number[][]): number[] {
-  const finished: number[] = [];
-  const seen = new Set<number>();
-  for (const root of successors.keys()) {
-    const stack = seen.has(root) ? [] : [{ node: root, rest: [...present(successors[root])] }];
-    seen.add(root);
-    for (let top = stack.at(-1); top; top = stack.at(-1)) {
-      const node = top.rest.pop();
-      if (node === undefined) finished.push(present(stack.pop()).node);
-      else if (!seen.has(node)) {
-        seen.add(node);
-        stack.push({ node, rest: [...present(successors[node])] });
-      }
-    }
-  }
-  return finished.reverse();
-}
-
 function assignRows(successors: number[][]): number[][] {
-  const order = reversePostOrder(successors);
+  // A root of its own leads to every node, so that those which the entry does not reach are laid out too.
+  const [, ...order] = reversePostOrder(-1, (node) => successors[node] ?? [...successors.keys()].reverse());
   const position = new Map(order.map((node, index) => [node, index]));
   const depth = successors.map(() => 0);
   const rows: number[][] = [];

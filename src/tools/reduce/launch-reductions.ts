@@ -1,5 +1,6 @@
 /** Reductions of a launch: its sizes, its values and its data. The checker rejects what then goes out of bounds. */
 import { join, split } from "shlex";
+import { product } from "../../support/sizes.js";
 import { isRecord } from "../subject/launch-schema.js";
 import { SCALARS, type Scalar, Scalars, sizeOf } from "../subject/scalars.js";
 import type { BufferArgument, Launch, Reduction } from "./specimen.js";
@@ -34,13 +35,11 @@ function smaller(size: number, least: number): number[] {
   return sizes;
 }
 
-const itemsOf = (sizes: number[]) => sizes.reduce((product, size) => product * size, 1);
-
 function shrinkRange(dimension: number, size: number, leastItems: number): Step {
   return (launch) => {
     const [old = 0, group = 1] = [launch.global[dimension], launch.local?.[dimension]];
     const global = launch.global.with(dimension, size < group ? size : size - (size % group));
-    if (size >= old || itemsOf(global) < leastItems) return undefined;
+    if (size >= old || product(global) < leastItems) return undefined;
     return { ...launch, global, local: launch.local?.with(dimension, Math.min(group, size)) };
   };
 }
@@ -121,7 +120,7 @@ const dropOffset: Step = (launch) => launch.offset && { ...launch, offset: undef
 
 /** With more than one work-item, another platform could choose other groups and rightly give another result. */
 const dropLocal: Step = (launch) =>
-  launch.local && itemsOf(launch.global) === 1 ? { ...launch, local: undefined } : undefined;
+  launch.local && product(launch.global) === 1 ? { ...launch, local: undefined } : undefined;
 
 const flatten: Step = (launch) => {
   const cut = (sizes?: number[]) => sizes?.slice(0, -1);

@@ -6,6 +6,7 @@ import { describeImage, type ImageLayout } from "../../runtime/images.js";
 import { allocate } from "../../runtime/memory.js";
 import { InputError, present, within } from "../../support/errors.js";
 import { readBytes, writeOutput } from "../../support/files.js";
+import { product } from "../../support/sizes.js";
 import { count } from "../../support/terminal.js";
 import type { BufferSpec } from "./launch-schema.js";
 import { decodeNpy, isNpy, npyHeader } from "./npy.js";
@@ -125,7 +126,7 @@ export function bindImage(name: string, shape: ImageShape, spec: BufferSpec, see
     throw new InputError(`it has ${count(binding.contents.length, "scalar")}, but the image needs ${length}`);
   }
   const sizes = [...sizeNames.map((size) => present(image[size])).reverse(), CHANNEL_ORDERS[format.order].channels];
-  const isPacked = sizes.reduce((product, size) => product * size) === binding.contents.length;
+  const isPacked = product(sizes) === binding.contents.length;
   return { ...binding, image, shape: binding.shape ?? (isPacked ? sizes : undefined) };
 }
 

@@ -3,6 +3,7 @@
 import type { DataType, Field, ScalarName } from "../../opencl/signature.js";
 import { InputError } from "../../support/errors.js";
 import { LIMITS } from "../../support/limits.js";
+import { product, roundUp } from "../../support/sizes.js";
 import { SCALARS, Scalars, scalarType, sizeOf } from "./scalars.js";
 
 const MAGIC = Buffer.from("\x93NUMPY", "latin1");
@@ -33,8 +34,6 @@ export function isNpy(bytes: Uint8Array): boolean {
 }
 
 const DAMAGED = "its .npy header is damaged";
-
-const product = (shape: number[]) => shape.reduce((total, extent) => total * extent, 1);
 
 const isShape = (value: unknown): value is number[] =>
   Array.isArray(value) &&
@@ -177,7 +176,7 @@ export function npyHeader({ element, length }: Scalars, inputShape?: number[]): 
   // Version 1 is what every reader knows; a long or non-ASCII header needs version 3.
   const isPlain = literal.length < 65_000 && literal.every((byte) => byte < 128);
   const start = isPlain ? 10 : 12;
-  const header = Buffer.alloc(Math.ceil((start + literal.length + 1) / 64) * 64, " ");
+  const header = Buffer.alloc(roundUp(start + literal.length + 1, 64), " ");
   header.set([...MAGIC, isPlain ? 1 : 3, 0]);
   header.writeUintLE(header.length - start, 8, start - 8);
   header.set(literal, start);

@@ -9,6 +9,7 @@ import type { Pass } from "../../../passes/pass.js";
 import { linkBuiltins } from "../../../passes/prelink/link-builtins.js";
 import { defineOperations } from "../../../passes/scalar/define-operations.js";
 import { present } from "../../../support/errors.js";
+import { roundUp } from "../../../support/sizes.js";
 import { followsItems, type InstrumentedKernel, type InstrumentRequest } from "../tables.js";
 import { addChecks } from "./add-checks.js";
 import { isolateOwnCode, markUnset, openMemoryBuiltins, pinMemory, restoreTables, unpinMemory } from "./prepare.js";
@@ -50,7 +51,7 @@ export function task(request: InstrumentRequest): InstrumentedKernel {
   const state: CheckState = { module, builder, request, kernel, sites: [none], objects: [], releases: false };
   runPipeline(CHECK_PASSES, state, { subject: `the kernel ${signature.name}`, verify });
 
-  const offset = Math.ceil(signature.argumentBytes / 8) * 8;
+  const offset = roundUp(signature.argumentBytes, 8);
   const { sites, objects, releases } = state;
   return {
     bitcode: module.toBitcode(),

@@ -1,0 +1,5 @@
+/** Arithmetic on counts of bytes and of work-items. */
+
+export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
+
+export const product = (sizes: readonly number[]): number => sizes.reduce((total, size) => total * size, 1);
