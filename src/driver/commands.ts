@@ -10,10 +10,8 @@ import { STATUS } from "./status.js";
 /** A status falls through these. One that is negative is complete, and has failed. */
 export const [QUEUED, SUBMITTED, RUNNING, COMPLETE] = [3, 2, 1, 0];
 
-const CLOCK_ORIGIN = Number(process.hrtime.bigint()) - performance.now() * 1e6;
-
-/** The host's monotonic clock, in nanoseconds. */
-export const readClock = () => Math.floor(CLOCK_ORIGIN + performance.now() * 1e6);
+/** In nanoseconds, on the very clock that the stub reads. */
+export const readClock = () => Number(process.hrtime.bigint());
 
 /** How far a command, or a user event, has got. */
 export class Progress {
