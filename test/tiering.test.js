@@ -60,18 +60,25 @@ test("a launch that has been tuned for gets that code from the cache at once", (
   assert.equal(launch(fresh(), { size: 1 << 16, turns: 5 }).tier, "quick");
 });
 
-test("a kernel that asks for its local id and never uses it fills its vectors from groups of one", () => {
+test("narrow groups leave no lanes idle, where the first launch can tell", () => {
   const source = (used) => `int pick(int global_id, int local_id) { return ${used}; }
     kernel void ids(global int* out) { out[get_global_id(0)] = pick(get_global_id(0), get_local_id(0)); }`;
-  const run = (used) => {
+  const run = (used, local) => {
     const out = new Int32Array(3);
     const { artifact } = compileSync(source(used))
       .kernel()
-      .runSync({ global: [3], local: [1] }, { out });
+      .runSync({ global: [3], local }, { out });
     return [artifact.unit === "group", [...out]];
   };
-  assert.deepEqual(run("global_id"), [false, [0, 1, 2]]);
-  assert.deepEqual(run("local_id + 7"), [true, [7, 7, 7]]);
+  assert.deepEqual(run("global_id", [3]), [false, [0, 1, 2]]);
+  assert.deepEqual(run("local_id + 7", [3]), [true, [7, 8, 9]]);
+  assert.deepEqual(run("local_id + 7", [1]), [false, [7, 7, 7]]);
+  const shared = compileSync(`kernel void k(global int* out, local int* own) {
+    own[get_local_id(0)] = get_group_id(0); barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = own[0]; }`).kernel();
+  const out = new Int32Array(4);
+  const lanesFor = (size) => shared.runSync({ global: [4], local: [size] }, { out, own: { length: 2 } }).block.lanes;
+  assert.deepEqual([lanesFor(1), [...out]], [1, [0, 1, 2, 3]]);
+  assert.deepEqual([lanesFor(2) > 1, [...out]], [true, [0, 0, 1, 1]]);
 });
 
 test("an argument that keeps changing is not specialised on", () => {

@@ -162,16 +162,28 @@ function parameterFacts(parameter: Parameter, index: number): Fact[] {
   return [{ read, state }];
 }
 
+const hasSingleItems = ({ geometry: { local } }: Launch) => local[0] * local[1] * local[2] === 1;
+
+/** Programs often ask a CPU for groups of one work-item, which would leave all other lanes idle. */
+const SINGLE_ITEMS: Fact = {
+  read: hasSingleItems,
+  state(facts, launch) {
+    if (hasSingleItems(launch)) facts.local = [1, 1, 1];
+  },
+};
+
 /**
- * What every tier states, as one fact: `compact`, and the images' formats and the samplers. Code that served every
+ * What every tier states, as one fact: `compact`, groups of one, and the images' formats and the samplers. Code that served every
  * format and sampler would be slow both to make and to run.
  */
 export function basicFactOf(kernel: KernelSignature): Fact {
   const compact = launchFact("compact", isCompact, isCompact);
-  const parts = [compact, ...kernel.parameters.flatMap(formatFacts)];
-  if (parts.length === 1) return compact;
+  const formats = kernel.parameters.flatMap(formatFacts);
+  const parts = [compact, ...(kernel.observesGroups ? [SINGLE_ITEMS] : []), ...formats];
+  const readFlags = (launch: Launch) =>
+    Number(isCompact(launch)) + 2 * Number(kernel.observesGroups && hasSingleItems(launch));
   return {
-    read: (launch) => parts.map((part) => part.read(launch)).join(),
+    read: formats.length === 0 ? readFlags : (launch) => parts.map((part) => part.read(launch)).join(),
     state(facts, launch) {
       for (const part of parts) part.state(facts, launch);
     },

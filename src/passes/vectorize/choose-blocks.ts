@@ -46,8 +46,10 @@ export function chooseBlocks(state: KernelState): void {
     return;
   }
   const subject = present(subjects[0]);
+  const isAlone = state.byGroups && !bundle && request.facts.local?.every((size) => size === 1);
+  const quick = isAlone ? scalarPlan(state) : plain;
   const isTuned = request.tier === "tuned";
-  const plans = isTuned ? (asked(state, subject, lanes) ?? rank(state, subject, plain)) : [plain];
+  const plans = isTuned ? (asked(state, subject, lanes) ?? rank(state, subject, plain)) : [quick];
   const candidate = request.candidate ?? 0;
   const plan = plans[keepsVectors === undefined ? candidate : candidate % KEPT_CANDIDATES] ?? present(plans[0]);
   state.candidates = keepsVectors === undefined || !isTuned ? plans.length : KEPT_CANDIDATES + 1;
