@@ -30,7 +30,7 @@ export function bindLaunch(state: KernelState): void {
     .filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local && ir.isUsed(global));
   const sharesMemory = variables.length > 0 || request.kernel.parameters.some(({ kind }) => kind === "local");
   const needsGroups = sharesMemory || callsOf(module, "barrier").length > 0 || !!request.kernel.subGroupSize;
-  state.byGroups = needsGroups || (!request.facts.local && seesGroups(state));
+  state.byGroups = needsGroups || isWatchedInGroups(state) || (!request.facts.local && seesGroups(state));
   const variableInputs = variables.map((variable) => placeVariable(state, variable));
   state.inputs = [...argumentInputs(state), ...variableInputs, ...launchInputs(state)];
 
@@ -56,11 +56,13 @@ export function bindLaunch(state: KernelState): void {
   state.kernel = func;
 }
 
-/** Shared headers often ask for ids that the kernel never uses. A tool may watch groups through its service. */
-const seesGroups = ({ module, request: { kernel } }: KernelState): boolean =>
-  kernel.observesGroups &&
-  (kernel.services?.tool !== undefined ||
-    module.functions().some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)) && ir.isUsed(func)));
+/** A tool may watch groups through its service. */
+const isWatchedInGroups = ({ request: { kernel, tier, facts } }: KernelState): boolean =>
+  kernel.observesGroups && kernel.services?.tool !== undefined && !(tier === "tuned" && facts.local);
+
+/** Shared headers often ask for ids that the kernel never uses. */
+const seesGroups = ({ module }: KernelState): boolean =>
+  module.functions().some((func) => GROUP_PRIMITIVE.test(ir.nameOf(func)) && ir.isUsed(func));
 
 const callsOf = (module: ir.Module, primitive: string): ir.Instruction[] => {
   const func = module.findFunction(`__glasscl_${primitive}`);
