@@ -58,23 +58,31 @@ const PROGRAMS: Record<string, { unit: string; open(home: Home): Run }> = {
   },
 };
 
+/** The platforms take turns, so that a slow spell of the machine falls on all alike. */
+function takeTurns(open: (home: Home) => Run, platforms: Record<string, Home["platform"]>, rounds: number) {
+  const homes = Object.entries(platforms).map(([label, platform]) => ({ label, home: new Home(platform) }));
+  try {
+    const entrants = homes.map(({ label, home }) => {
+      const run = open(home);
+      return { label, run, cold: run(), warm: [] as ReturnType<Run>[] };
+    });
+    for (let round = 0; round < rounds; round++) for (const { run, warm } of entrants) warm.push(run());
+    return entrants.map(({ label, cold, warm }) => {
+      const speed = Math.max(...warm.map(({ speed }) => speed));
+      return { label, figures: [speed, cold.speed, Math.min(...warm.map(({ seconds }) => seconds)), cold.seconds] };
+    });
+  } finally {
+    for (const { home } of homes) home[Symbol.dispose]();
+  }
+}
+
 function bench(names: string[], flags: { peers: string | false; rounds: number }): void {
   const platforms = { glasscl: { icd: buildIcdFile(), environment: {} }, ...choosePeers(flags.peers) };
   const ratios: number[] = [];
   for (const name of names.length > 0 ? names : Object.keys(PROGRAMS)) {
     const program = PROGRAMS[name];
     if (!program) throw new InputError(`there is no program "${name}"; there are ${Object.keys(PROGRAMS).join(", ")}`);
-    const rows = Object.entries(platforms).map(([label, platform]) => {
-      using home = new Home(platform);
-      const run = program.open(home);
-      const cold = run();
-      const warm = Array.from({ length: flags.rounds }, run);
-      const [speed, seconds] = [
-        Math.max(...warm.map(({ speed }) => speed)),
-        Math.min(...warm.map(({ seconds }) => seconds)),
-      ];
-      return { label, figures: [speed, cold.speed, seconds, cold.seconds] };
-    });
+    const rows = takeTurns(program.open, platforms, flags.rounds);
     const [ours, ...theirs] = rows.map(({ figures }) => present(figures[0]));
     if (theirs.length > 0) ratios.push(present(ours) / Math.max(...theirs));
     const cells = rows.map(({ label, figures }) => [label, ...figures.map((value) => value.toFixed(1))]);
@@ -88,7 +96,7 @@ await runCommandLine(() =>
   new Command("npm run bench:programs --")
     .description("Time real OpenCL programs with empty caches, and then from their own.")
     .argument("[programs...]", `any of ${Object.keys(PROGRAMS).join(", ")} (default: all)`)
-    .addOption(typedFlag("rounds", integer(1, 100), "runs after the cold one, of which the best counts").default(1))
+    .addOption(typedFlag("rounds", integer(1, 100), "runs after the cold one, of which the best counts").default(3))
     .option("--peers <NAMES>", "the peers, with commas between", Object.keys(PEERS).join(","))
     .option("--no-peers", "time glasscl alone")
     .exitOverride()

@@ -72,6 +72,8 @@ export function allocate(bytes: number, { alignment = 128 } = {}): ArrayBuffer {
     const flags = SYSTEM.MAP_PRIVATE_ANONYMOUS | SYSTEM.MAP_FIXED;
     checked(libc.mmap(first, usable, SYSTEM.PROT_READ_WRITE, flags, -1, 0), action);
     if (huge) libc.madvise(first, usable, SYSTEM.MADV_HUGEPAGE);
+    // Else starting a compiler would write-protect every page, and the next launch would fault on each.
+    libc.madvise(first, usable, SYSTEM.MADV_DONTFORK);
     const address = first + usable - roundUp(bytes, alignment);
     const buffer = addon?.ownMapping(address, bytes, start, length) ?? viewOf(address, bytes);
     // In another thread it would outlive the mapping. Node marks an addon's buffers itself.

@@ -62,7 +62,8 @@ export class Tiering {
   /** The most specialised come first. */
   #variants: Variant[] = [];
   #launches = 0;
-  #heat = 0;
+  /** What has run on code that could be better. */
+  #heat = { seconds: 0, launches: 0 };
   #newVariants = 0;
   #phaseSeconds = FIRST_PHASE_SECONDS;
   #phaseLeft = FIRST_PHASE_SECONDS;
@@ -96,16 +97,14 @@ export class Tiering {
       }
       if (choice.covered && choice.tournament) break;
     }
-    if (!choice.covered && this.#heat >= 1 && !this.#variants.some(awaitsFirstCode)) this.#addVariant(launch, basic);
+    if (!choice.covered && this.#isHot(choice) && !this.#variants.some(awaitsFirstCode)) this.#addVariant(launch, basic);
     return choice;
   }
 
-  record({ covered, tournament }: Choice, seconds: number): void {
+  record({ covered }: Choice, seconds: number): void {
     if (!covered) {
-      // Code that is already tuned has less to gain.
-      const patience = patienceFor(tournament?.code?.artifact.compileSeconds ?? 0);
-      const launches = patience > HOT_SECONDS ? Number.POSITIVE_INFINITY : HOT_LAUNCHES;
-      this.#heat += Math.max(seconds / Math.max(HOT_SECONDS, patience), 1 / launches);
+      this.#heat.seconds += seconds;
+      this.#heat.launches++;
     }
     this.#phaseLeft -= seconds;
     if (this.#phaseLeft > 0 || this.#launches < 2 * MOST_VALUES) return;
@@ -131,6 +130,13 @@ export class Tiering {
     if (!this.wasTuned(launch, facts)) return;
     this.#observe(launch);
     this.#addVariant(launch, basic);
+  }
+
+  /** Code that is already tuned has less to gain. */
+  #isHot({ tournament }: Choice): boolean {
+    const patience = patienceFor(tournament?.code?.artifact.compileSeconds ?? 0);
+    const { seconds, launches } = this.#heat;
+    return patience > HOT_SECONDS ? seconds >= patience : seconds >= HOT_SECONDS || launches >= HOT_LAUNCHES;
   }
 
   #observe(launch: Launch): void {
@@ -162,7 +168,7 @@ export class Tiering {
   }
 
   #addVariant(launch: Launch, basic: FactValue): void {
-    this.#heat = 0;
+    this.#heat = { seconds: 0, launches: 0 };
     this.#newVariants++;
     if (this.#variants.length === MOST_KEPT_VARIANTS) {
       this.#variants.sort((a, b) => b.lastUsed - a.lastUsed);

@@ -13,6 +13,7 @@ import { crossLane } from "../../analysis/cross-lane.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
+import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Body, type Input, type KernelState, PROBE } from "../kernel-state.js";
 import { isSlowArithmetic } from "../scalar/branch-round-slow-arms.js";
@@ -98,6 +99,13 @@ function knownFirstId({ byGroups, layout, request }: KernelState, body: Body, in
 /** The most vector instructions that are cheaper than a test of the mask, which may be mispredicted. */
 const UNTESTED_LIMIT = 12;
 
+/**
+ * A masked store to a page that is not yet writable takes hundreds of cycles. If its mask is empty the page stays so,
+ * and every later launch pays again.
+ */
+const storesToBuffer = (value: ir.Value): boolean =>
+  ir.opcode(value) === "store" && ir.addressSpace(ir.typeOf(ir.operand(value, 1))) === ADDRESS_SPACES.global;
+
 class InstructionEmitter implements BlockEmitter {
   readonly #needed: Set<ir.Value>;
   readonly #shapes: Shapes;
@@ -130,7 +138,7 @@ class InstructionEmitter implements BlockEmitter {
       code.length <= UNTESTED_LIMIT &&
       code.every((instruction) => {
         if (this.#isSerial(instruction) || mayTrap(instruction) || ir.opcode(instruction) === "fence") return false;
-        if (isSlowArithmetic(instruction)) return false;
+        if (isSlowArithmetic(instruction) || storesToBuffer(instruction)) return false;
         const pointer = ir.accessedPointer(instruction);
         const accessed = ir.opcode(instruction) === "store" ? ir.operand(instruction, 0) : instruction;
         return !pointer || this.#shapes.of(pointer).lane === BigInt(module.sizeOf(ir.typeOf(accessed)));
