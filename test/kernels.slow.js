@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { findOrInstall, PEERS } from "../dist/bench/peers.js";
-import { createHome, GLASSCL, run } from "./programs/run.js";
+import { TestHome } from "./programs/home.js";
 
 const HASHCAT_MODES = {
   200: "MySQL323",
@@ -29,16 +29,16 @@ const HASHCAT_MODES = {
 };
 
 for (const [mode, name] of Object.entries(HASHCAT_MODES)) {
-  test(`hashcat ${mode}: ${name}`, () => {
-    const output = run(createHome(), ["hashcat", "-b", "-D", "1", "-m", mode]);
+  test(`hashcat ${mode}: ${name}`, (context) => {
+    const { output } = new TestHome(context).run("hashcat", ["-b", "-D", "1", "-m", mode]);
     assert.match(output, /Speed\.#1/);
     assert.doesNotMatch(output, /self-test/i);
   });
 }
 
 /** A program tests one routine in each precision: SAXPY, DAXPY and so on. Gives whether each that ran has passed. */
-function runRoutines(program, platform) {
-  const parts = run(createHome(), [program], platform, [0, 1]).split("Starting tests for the ").slice(1);
+function runRoutines(program, home) {
+  const parts = home.run(program, [], [0, 1]).output.split("Starting tests for the ").slice(1);
   const passes = (part) =>
     /[1-9]\d* test\(s\) passed/.test(part) && / 0 test\(s\) failed/.test(part) && !/^ +[-:.]*\\[-:.\\]*$/m.test(part);
   return new Map(parts.map((part) => [/\w+/.exec(part)[0], passes(part)]));
@@ -49,11 +49,11 @@ test("CLBlast's tests are installed", () => assert.ok(programs.length > 0));
 
 for (const program of programs) {
   test(`${program} passes wherever it does on PoCL`, (context) => {
-    const ours = runRoutines(program, GLASSCL);
+    const ours = runRoutines(program, new TestHome(context));
     assert.ok(ours.size > 0);
     const failed = [...ours.keys()].filter((routine) => !ours.get(routine));
     if (failed.length === 0) return;
-    const theirs = runRoutines(program, findOrInstall(PEERS.pocl));
+    const theirs = runRoutines(program, new TestHome(context, findOrInstall(PEERS.pocl)));
     assert.deepEqual(
       failed.filter((routine) => theirs.get(routine)),
       [],

@@ -1,12 +1,13 @@
 // Real OpenCL programs on the driver: `npm run test:programs`. Each runs twice, the second time from its own cache.
 // It needs Debian's clinfo, clpeak, python3-pyopencl, clblast-tests, hashcat and darktable.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { openPicture } from "../dist/bench/darktable.js";
 import { findOrInstall, PEERS } from "../dist/bench/peers.js";
-import { createHome, GLASSCL, run } from "./programs/run.js";
+import { TestHome } from "./programs/home.js";
 
 /** Each row is a command, what its output must have, and what it must not. */
 const PROGRAMS = [
@@ -25,10 +26,10 @@ const PROGRAMS = [
   ]),
 ];
 
-for (const [command, wanted, unwanted] of PROGRAMS) {
-  test(command.join(" "), (context) => {
-    const home = createHome();
-    for (const output of [run(home, command), run(home, command)]) {
+for (const [[command, ...words], wanted, unwanted] of PROGRAMS) {
+  test([command, ...words].join(" "), (context) => {
+    const home = new TestHome(context);
+    for (const { output } of [home.run(command, words), home.run(command, words)]) {
       assert.match(output, wanted);
       assert.doesNotMatch(output, unwanted);
       const speed = /Speed\.#1.*/.exec(output);
@@ -39,50 +40,30 @@ for (const [command, wanted, unwanted] of PROGRAMS) {
 
 const [WIDTH, HEIGHT] = [600, 400];
 
-/** Gives a way to export a test picture with darktable, which uses a CPU device only once its settings say so. */
-function openDarktable(platform) {
-  const home = createHome();
+/** Gives a way to export a test picture. */
+function openTestPicture(home) {
   const picture = Float32Array.from({ length: 3 * WIDTH * HEIGHT }, (_, index) => {
     const [x, y] = [Math.floor(index / 3) % WIDTH, Math.floor(index / 3 / WIDTH)];
     return [x / WIDTH, y / HEIGHT, 0.5 + 0.4 * Math.sin((x * y) / 3000)][index % 3];
   });
   writeFileSync(
-    join(home, "in.pfm"),
+    join(home.folder, "in.pfm"),
     Buffer.concat([Buffer.from(`PF\n${WIDTH} ${HEIGHT}\n-1.0\n`), Buffer.from(picture.buffer)]),
   );
-  let exports = 0;
-  const exportPicture = () => {
-    const name = `out${exports++}.pfm`;
-    const core = ["--core", "--configdir", home, "--cachedir", join(home, "kernels"), "-d", "opencl", "-d", "perf"];
-    const log = run(
-      home,
-      ["darktable-cli", "in.pfm", name, "--width", "400", "--hq", "true", ...core, "--conf", "opencl=true"],
-      platform,
-    );
-    const bytes = readFileSync(join(home, name));
-    const [, width, height] = /^PF\n(\d+) (\d+)/.exec(bytes.toString("latin1", 0, 32));
-    return { log, pixels: new Float32Array(Uint8Array.from(bytes.subarray(-12 * width * height)).buffer) };
-  };
-  exportPicture();
-  const settings = join(home, "darktablerc");
-  // The eighth field disables the device. The ninth is its benchmark's time, which darktable would measure.
-  writeFileSync(
-    settings,
-    readFileSync(settings, "utf8").replace(/^(cldevice_v4_\w+=(?:\S+ ){7})1 \S+/m, (_, kept) => `${kept}0 0.01`),
-  );
-  return { home, exportPicture };
+  return openPicture(home, "in.pfm", ["--width", "400", "--hq", "true"]);
 }
 
-test("darktable builds its programs, and its export matches Intel's", () => {
-  const expected = openDarktable(findOrInstall(PEERS.intel)).exportPicture();
-  const { home, exportPicture } = openDarktable(GLASSCL);
-  for (const { log, pixels } of [expected, exportPicture(), exportPicture()]) {
-    assert.match(log, /processed `output color profile' on GPU/);
-    assert.doesNotMatch(log, /fall(ing)? back to cpu|on CPU/i);
+test("darktable builds its programs, and its export matches Intel's", (context) => {
+  const expected = openTestPicture(new TestHome(context, findOrInstall(PEERS.intel)))();
+  const home = new TestHome(context);
+  const exportPicture = openTestPicture(home);
+  for (const { output, pixels } of [expected, exportPicture(), exportPicture()]) {
+    assert.match(output, /processed `output color profile' on GPU/);
+    assert.doesNotMatch(output, /fall(ing)? back to cpu|on CPU/i);
     assert.equal(pixels.length, expected.pixels.length);
     // It builds with relaxed math. Its own CPU code differs from Intel's by half of this.
     assert.ok(pixels.every((value, index) => Math.abs(value - expected.pixels[index]) < 1e-3));
   }
-  const binaries = readdirSync(join(home, "kernels"), { recursive: true }).filter((name) => name.endsWith(".cl.bin"));
-  assert.equal(binaries.length, 36);
+  const cached = readdirSync(join(home.folder, "kernels"), { recursive: true });
+  assert.equal(cached.filter((name) => name.endsWith(".cl.bin")).length, 36);
 });

@@ -1,6 +1,7 @@
-/** Exports a made-up photograph with darktable. It is a raw file, so the whole default pipeline runs. */
+/** Exports pictures with darktable, on the platform of a home. */
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { assert } from "../support/errors.js";
 import type { Home } from "./homes.js";
 
 const [BYTE, ASCII, SHORT, LONG, FRACTION] = [1, 2, 3, 4, 10];
@@ -43,16 +44,24 @@ function rawPicture(width: number, height: number): Buffer {
   return file;
 }
 
-/** darktable ignores a CPU device until its settings say otherwise, so each export enables any that it has listed. */
+/** Gives a way to export a made-up photograph. It is a raw file, so the whole default pipeline runs. */
 export function openDarktable(home: Home, width: number, height: number) {
-  const [settings, exported] = [join(home.folder, "darktablerc"), join(home.folder, "out.pfm")];
   writeFileSync(join(home.folder, "in.dng"), rawPicture(width, height));
+  return openPicture(home, "in.dng");
+}
+
+/** darktable ignores a CPU device until its settings say otherwise, so this exports once to have the device listed. */
+export function openPicture(home: Home, picture: string, flags: string[] = []) {
+  const [settings, exported] = [join(home.folder, "darktablerc"), join(home.folder, "out.pfm")];
   const core = ["--core", "--configdir", home.folder, "--cachedir", join(home.folder, "kernels")];
   const exportPicture = () => {
-    const words = ["in.dng", "out.pfm", ...core, "-d", "opencl", "-d", "perf", "--conf", "opencl=true"];
+    const words = [picture, "out.pfm", ...flags, ...core, "-d", "opencl", "-d", "perf", "--conf", "opencl=true"];
     const { output, seconds } = home.run("darktable-cli", words);
-    const pixels = new Float32Array(Uint8Array.from(readFileSync(exported).subarray(-12 * width * height)).buffer);
+    const bytes = readFileSync(exported);
     rmSync(exported);
+    const [, width, height] = /^PF\n(\d+) (\d+)/.exec(bytes.toString("latin1", 0, 32)) ?? [];
+    assert(width && height, "darktable wrote a PFM file");
+    const pixels = new Float32Array(Uint8Array.from(bytes.subarray(-12 * Number(width) * Number(height))).buffer);
     return { output, seconds, pixels };
   };
   exportPicture();

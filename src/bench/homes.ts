@@ -16,8 +16,8 @@ export class Home extends Scratch {
     symlinkSync(userFolder("built"), join(this.folder, "glasscl/built"));
   }
 
-  /** Gives all that the program printed, and how long it took. */
-  run(command: string, words: string[]): { output: string; seconds: number } {
+  /** Gives all that the program printed, and how long it took. It must end with one of `statuses`. */
+  run(command: string, words: string[], statuses = [0]): { output: string; seconds: number } {
     const { folder, platform } = this;
     const folders = { HOME: folder, XDG_CACHE_HOME: folder, XDG_CONFIG_HOME: folder, XDG_DATA_HOME: folder };
     const env = { ...process.env, ...platform.environment, ...folders, OCL_ICD_VENDORS: platform.icd };
@@ -26,7 +26,7 @@ export class Home extends Scratch {
     const seconds = (performance.now() - start) / 1000;
     if (error) throw new InputError(`cannot run ${command}: ${error.message}`);
     const output = stripVTControlCharacters(`${stdout}${stderr}`);
-    if (status !== 0) throw new InputError(`${command} failed:\n${output}`);
+    if (status === null || !statuses.includes(status)) throw new InputError(`${command} failed:\n${output}`);
     return { output, seconds };
   }
 }
