@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../support/errors.js";
 import { cacheHome } from "../support/folders.js";
+import { findHost } from "../support/host.js";
 import { NVCC } from "../tools/platform/trial.js";
 
 interface Peer {
@@ -69,11 +70,10 @@ export function choosePeers(names: string | false) {
   return Object.fromEntries(chosen);
 }
 
-const NVIDIA_ICD = "/etc/OpenCL/vendors/nvidia.icd";
-
 /** NVIDIA's own OpenCL, or else nvcc. */
 export function findGpuPeer(): Record<string, InstalledPeer> {
-  if (existsSync(NVIDIA_ICD)) return { nvidia: { loader: "libOpenCL.so.1", icd: NVIDIA_ICD, environment: {} } };
+  const icd = join(findHost().vendorsFolder, "nvidia.icd");
+  if (existsSync(icd)) return { nvidia: { loader: "libOpenCL.so.1", icd, environment: {} } };
   if (spawnSync("nvcc", ["--version"]).status === 0) return { nvcc: { loader: NVCC, environment: {} } };
-  throw new InputError(`there is neither ${NVIDIA_ICD} nor nvcc to compare with; pass --no-peers`);
+  throw new InputError(`there is neither ${icd} nor nvcc to compare with; pass --no-peers`);
 }

@@ -1,7 +1,8 @@
 // A host that does one thing many times: `stress.js NAME COUNT`. It prints what its glasscl process held after the
 // first fifth of the work, and at the end.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { holdings } from "../support/library.js";
 import { attempt, build, cl, device, info, intsAt, setArguments, words } from "../support/opencl-host.js";
 
 const context = cl.CreateContext(null, 1, [device]);
@@ -76,18 +77,9 @@ const WORK = {
   },
 };
 
-const readProcess = (pid, file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
-
 function measure() {
   cl.Finish(queue);
-  const pid = readFileSync(process.env.PID_FILE, "utf8");
-  return {
-    megabytes: Math.round(Number(/VmRSS:\s*(\d+)/.exec(readProcess(pid, "status"))[1]) / 1024),
-    threads: readdirSync(`/proc/${pid}/task`).length,
-    descriptors: readdirSync(`/proc/${pid}/fd`).length,
-    mappings: readProcess(pid, "maps").split("\n").length,
-    children: readProcess(pid, `task/${pid}/children`).split(" ").length - 1,
-  };
+  return holdings(readFileSync(process.env.PID_FILE, "utf8"));
 }
 
 const [name, count] = [process.argv[2], Number(process.argv[3])];

@@ -33,18 +33,16 @@ export function childProcesses() {
   return readFileSync("/proc/thread-self/children", "utf8").split(" ").filter(Boolean).map(Number);
 }
 
-/** What this process holds of each thing that could leak. */
-export function holdings() {
-  const threads = readdirSync("/proc/self/task");
-  const children = threads.flatMap(
-    (thread) => readFileSync(`/proc/self/task/${thread}/children`, "utf8").match(/\d+/g) ?? [],
-  );
+/** What a process holds of each thing that could leak. */
+export function holdings(pid = "self") {
+  const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+  const threads = readdirSync(`/proc/${pid}/task`);
   return {
     threads: threads.length,
-    descriptors: readdirSync("/proc/self/fd").length,
-    children: children.length,
-    mappings: readFileSync("/proc/self/maps", "utf8").split("\n").length,
-    megabytes: Math.round(process.memoryUsage.rss() / 2 ** 20),
+    descriptors: readdirSync(`/proc/${pid}/fd`).length,
+    children: threads.flatMap((thread) => read(`task/${thread}/children`).match(/\d+/g) ?? []).length,
+    mappings: read("maps").split("\n").length,
+    megabytes: Math.round(Number(/VmRSS:\s*(\d+)/.exec(read("status"))[1]) / 1024),
   };
 }
 

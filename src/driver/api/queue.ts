@@ -1,9 +1,7 @@
 /** Command queues: the order that they put on commands, and waiting for them. */
 
 import { LIMITS } from "../../support/limits.js";
-
 import { COMPLETE, type Command, whenAllComplete } from "../commands.js";
-
 import type { Enqueued } from "../enqueue.js";
 import {
   counted,

@@ -9,6 +9,7 @@ import { bindBuffer, bindImage, toScalar } from "./buffers.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
 import { locateInJson, parseJson } from "./json.js";
 import { BUFFER, isRecord, LAUNCH, SPELT_NUMBER } from "./launch-schema.js";
+import { isDecimal } from "./scalars.js";
 import type { Binding, LaunchFlags, Subject } from "./subject.js";
 
 type Path = (string | number)[];
@@ -48,8 +49,7 @@ function assign(args: Record<string, unknown>, assignment: string): Record<strin
   const [, name, key, written] = /^([^.=]+)(?:\.([^.=]+))?=(.+)$/s.exec(assignment) ?? [];
   if (!name || !written) throw new InputError(`--arg takes NAME=VALUE or NAME.KEY=VALUE, not "${assignment}"`);
   const isJson = /^([[{"]|(true|false|null|-?(0|[1-9]\d*))$)/.test(written);
-  const isDecimal = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(written);
-  const value = isJson ? parseJson(written, `--arg ${name}`) : isDecimal ? Number(written) : written;
+  const value = isJson ? parseJson(written, `--arg ${name}`) : isDecimal(written) ? Number(written) : written;
   if (!key) return { ...args, [name]: value };
   const before = expandShorthand(args[name]);
   return { ...args, [name]: { ...(isRecord(before) ? before : {}), [key]: value } };

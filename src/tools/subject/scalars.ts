@@ -9,6 +9,9 @@ import { sum } from "../../support/statistics.js";
 /** 64-bit integers are `bigint`; all else is a number. */
 export type Scalar = number | bigint;
 
+/** Whether text is a number in base ten, with or without a fraction or an exponent. */
+export const isDecimal = (text: string): boolean => /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text);
+
 function halfValue(bits: number): number {
   const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
   const sign = bits & 0x8000 ? -1 : 1;

@@ -14,7 +14,7 @@ import { InputError, within } from "../../support/errors.js";
 import { readText } from "../../support/files.js";
 import { newBuffer } from "./buffers.js";
 import { DEFAULT_TOLERANCE } from "./compare.js";
-import { SCALARS, type Scalar, type Scalars, scalarType } from "./scalars.js";
+import { isDecimal, SCALARS, type Scalar, type Scalars, scalarType } from "./scalars.js";
 import type { Binding, BufferBinding, LaunchFlags, Subject } from "./subject.js";
 
 const SWITCHES = ["dump", "hex", "noinit", "null", "ro", "wo"];
@@ -69,7 +69,7 @@ function readPreamble(words: Words) {
 function readScalar(word: string, scalar: ScalarName, isHex: boolean): Scalar {
   const [, sign, digits] = (isHex ? /^([-+]?)(?:0x)?([\da-f]{1,32})$/i : /^([-+]?)(\d{1,40})$/).exec(word) ?? [];
   if (!SCALARS[scalar].isFloat && digits) return BigInt(isHex ? `0x${digits}` : digits) * (sign === "-" ? -1n : 1n);
-  if (SCALARS[scalar].isFloat && /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(word)) return Number(word);
+  if (SCALARS[scalar].isFloat && isDecimal(word)) return Number(word);
   throw new InputError(`expected a value of type ${scalar}, not "${word}"`);
 }
 
