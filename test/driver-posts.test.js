@@ -15,8 +15,8 @@ const program = build(
 
 const ints = (...values) => Int32Array.from(values);
 const newBuffer = (owner = context, count = 4) => cl.CreateBuffer(owner, 32, 4 * count, new Int32Array(count));
-const newImage = (flags, type = 0x10f1) =>
-  cl.CreateImage(context, flags, ints(0x10b5, 0x10de), [type, 1, 1, 1, 0, 0, 0, 0, 0]);
+const newImage = (flags, type = 0x10f1, order = 0x10b5) =>
+  cl.CreateImage(context, flags, ints(order, 0x10de), [type, 1, 1, 1, 0, 0, 0, 0, 0]);
 const launch = (kernel, ...rest) => attempt.EnqueueNDRangeKernel(queue, kernel, 1, null, [4], ...rest).status;
 const setObject = (kernel, handle) => attempt.SetKernelArg(kernel, 0, 8, [handle]).status;
 const statusOf = (event) => info("GetEventInfo", event, 0x11d3).readInt32LE();
@@ -68,10 +68,11 @@ for (const [name, [status, call]] of Object.entries(NEAR_MISSES)) {
 
 test("a permit for one image covers no image of another shape or access", () => {
   const kernel = cl.CreateKernel(program, "look");
-  const images = [newImage(4), newImage(4), newImage(2), newImage(4, 0x10f2)];
+  const depthImage = newImage(4, 0x10f1, 0x10bd);
+  const images = [newImage(4), newImage(4), newImage(2), newImage(4, 0x10f2), depthImage];
   assert.deepEqual(
     images.map((image) => setObject(kernel, image)),
-    [0, 0, -50, -50],
+    [0, 0, -50, -50, -50],
   );
 });
 

@@ -9,6 +9,7 @@ import {
   pixelBytes,
 } from "../../opencl/image.js";
 import { creator, type Entries, object, type ParameterType, procedure, uint, word } from "../entry.js";
+import { kinOf } from "../handles.js";
 import type { Channel, Placement, Region } from "../link/channel.js";
 import { findObject } from "../objects.js";
 import { first, handles, query, words } from "../query.js";
@@ -73,6 +74,11 @@ export class Image extends Memory {
   ) {
     super(settings);
     this.pixelBytes = pixelBytes(format);
+  }
+
+  /** An image of depths has the type of any other, but fits other parameters. */
+  override get kin(): number {
+    return kinOf(this.context, `${this.shape} ${this.access}`);
   }
 
   get descriptor(): ImageDescriptor {
