@@ -16,6 +16,7 @@ import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
+import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { outlineRetries } from "../passes/vectorize/outline-retries.js";
@@ -131,4 +132,5 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "restore-locations-2", run: restoreLocations },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
   { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
+  { name: "fuse-logic", when: (state) => isTuned(state) && state.cpu.vectorBytes === 64, run: fuseLogic },
 ];
