@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
 import { allocate, CompileError, compile, InputError, loadProgram, release } from "../dist/index.js";
+import { addressOf } from "../dist/runtime/memory.js";
 import { halfBits } from "../dist/runtime/values.js";
 import { LIBRARY, runScript, useTemporaryCache } from "./support/library.js";
 
@@ -162,6 +163,13 @@ test("allocated memory is zeroed, usable and harmless after its release", () => 
     release(y.buffer);
     assert.equal(y[0], 0);
   }
+});
+
+test("allocated memory stays out of child processes, whose start would write-protect it", () => {
+  const memory = allocate(5 * 4096);
+  const start = addressOf(memory).toString(16);
+  const flags = new RegExp(`^${start}-[^]*?^VmFlags:(.*)`, "m").exec(readFileSync("/proc/self/smaps", "utf8"))[1];
+  assert.ok(flags.split(" ").includes("dc"), `${flags} for ${memory.byteLength} bytes`);
 });
 
 test("allocations that are dropped are given back, even when a collection starts in the middle of one", async () => {

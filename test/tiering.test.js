@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileSync } from "../dist/index.js";
+import { Tiering } from "../dist/runtime/tiering.js";
 import { useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
@@ -114,4 +115,21 @@ test("a disposed program can run again", () => {
   const { artifact } = launch(program.kernel());
   program.dispose();
   assert.notEqual(launch(program.kernel()).artifact, artifact);
+});
+
+test("time on quick code is no reason to compile again what has since been tuned", () => {
+  const [size, step] = ["size", "step"].map((name) => ({ read: (launch) => launch[name] }));
+  const tournaments = [];
+  const tune = () => tournaments[tournaments.push({ settled: true, compiling: {} }) - 1];
+  const tiering = new Tiering({ read: () => 0 }, [size, step], tune, () => false);
+  const run = (launch, seconds) => tiering.record(tiering.choose(launch), seconds);
+  for (let step = 0; step < 3; step++) run({ size: 1, step }, 0.01);
+  for (let turn = 0; turn < 3; turn++) run({ size: 1, step: 2 }, 0.01);
+  assert.equal(tournaments.length, 1);
+
+  Object.assign(tournaments[0], { compiling: undefined, code: { artifact: { compileSeconds: 1 } } });
+  for (let turn = 0; turn < 9; turn++) run({ size: 1, step: 2 }, 1);
+  assert.equal(tournaments.length, 1);
+  for (let turn = 0; turn < 9; turn++) run({ size: 1, step: 2 }, 1);
+  assert.equal(tournaments.length, 2);
 });

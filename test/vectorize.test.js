@@ -102,6 +102,85 @@ const CASES = {
     ],
     shows: ({ kinds }) => assert.deepEqual(kinds, ["masked", "shuffled"]),
   },
+  "a store to a buffer is skipped when no work-item makes it": {
+    kernel: "(global const int* in, global int* out) { int i = get_global_id(0); if (in[i] == 7) out[i] = i; }",
+    range: { global: [1024] },
+    args: { in: filled(Int32Array, 1024, scrambled(99)) },
+    out: [1024, (i, { in: values }) => (values[i] === 7 ? i : 0)],
+    shows: ({ text }) => assert.match(text, /bitcast <\d+ x i1> %\S+ to i\d+/),
+  },
+  "records at any index are loaded whole, and no further": {
+    kernel: `(global const int* in, global const int* which, global int* out) {
+      int i = get_global_id(0), j = which[i];
+      out[i] = i % 5 ? in[2 * j + 1001] - 3 * in[2 * j + 1002] : in[3 * j] + 5 * in[3 * j + 1] - in[3 * j + 2]; }`,
+    range: { global: [2000] },
+    args: {
+      in: filled(Int32Array, 3003, scrambled(99)),
+      which: filled(Int32Array, 2000, (i) => 1000 - ((i * i) % 1001)),
+    },
+    out: [
+      2000,
+      (i, { in: v, which: { [i]: j } }) =>
+        i % 5 ? v[2 * j + 1001] - 3 * v[2 * j + 1002] : v[3 * j] + 5 * v[3 * j + 1] - v[3 * j + 2],
+    ],
+    shows: ({ artifact }) =>
+      assert.equal(artifact.remarks.filter(({ reason }) => /loaded together/.test(reason)).length, 2),
+  },
+  "a local array with a row for each work-item is transposed": {
+    kernel: `(global int* out, int n) {
+      local int a[32][41];
+      int i = get_local_id(0);
+      for (int k = 0; k < n; k++) a[i][k] = i * k + get_group_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      int s = a[5][5];
+      for (int k = 0; k <= i; k++) s += a[i][k + 8] * a[k][k + 1];
+      out[get_global_id(0)] = s; }`,
+    range: { global: [96], local: [32] },
+    args: { n: 40 },
+    out: [
+      96,
+      (id) => {
+        const [i, group] = [id % 32, id >> 5];
+        return 25 + group + sum(i + 1, (k) => (i * (k + 8) + group) * (k * (k + 1) + group));
+      },
+    ],
+    shows: ({ kinds }) => assert.ok(!kinds.includes("gather") && !kinds.includes("scatter")),
+  },
+  "a local array whose rows overlap stays as it is": {
+    kernel: `(global int* out, int n) {
+      local int a[33 * 40];
+      int i = get_local_id(0), s = 0;
+      for (int k = 0; k < n; k++) a[i * 40 + k] = i * 40 + k;
+      if (i == 0) a[32 * 40] = 32 * 40;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (int k = 0; k <= n; k++) s += a[i * 40 + k] * k;
+      out[i] = s; }`,
+    range: { global: [32], local: [32] },
+    args: { n: 40 },
+    out: [32, (i) => sum(41, (k) => (i * 40 + k) * k)],
+    shows: ({ kinds }) => assert.ok(kinds.includes("scatter") || kinds.includes("shuffled")),
+  },
+  "a bitwise function of three values is one instruction where the CPU has it": {
+    kernel: `(global const int* in, global int* out) {
+      int i = get_global_id(0), a = in[i], b = in[i + 100], c = in[i + 200];
+      long d = a * 0x100000001L, e = b * 0x300000001L, f = c * 0x500000001L;
+      out[i] = ((a & b) | (c & (a ^ b))) + ((((d | ~e) & (e ^ f)) ^ (~f & d)) >> 32); }`,
+    range: { global: [100] },
+    args: { in: filled(Int32Array, 300, scrambled(1 << 20)) },
+    out: [
+      100,
+      (i, { in: { [i]: a, [i + 100]: b, [i + 200]: c } }) =>
+        ((a & b) | (b & c) | (a & c)) + (((a | ~(3 * b)) & ((3 * b) ^ (5 * c))) ^ (~(5 * c) & a)),
+    ],
+    shows: ({ text, artifact }) => assert.equal(/pternlog.*i32 232\)/.test(text), artifact.block.lanes === 16),
+  },
+  "a conversion to int needs no test of its range": {
+    kernel: "(global const float* in, global int* out) { out[get_global_id(0)] = in[get_global_id(0)]; }",
+    range: { global: [64] },
+    args: { in: filled(Float32Array, 64, (i) => [2.7, -2.7, 3e9, -3e9, Number.NaN, 2 ** 31 - 128][i % 6]) },
+    out: [64, (i) => [2, -2, -(2 ** 31), -(2 ** 31), -(2 ** 31), 2 ** 31 - 128][i % 6]],
+    shows: ({ text }) => assert.match(text, /call .*cvtt/),
+  },
   "the bytes of a pixel are one word": {
     kernel:
       "(global const uchar4* in, global uchar4* out) { out[get_global_id(0)] = in[get_global_id(0)].wzyx + (uchar4)(1, 2, 3, 4); }",

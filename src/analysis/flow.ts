@@ -42,6 +42,8 @@ export function immediateDominators<Node>(
   return new Map(order.slice(1).map((node, index) => [node, present(order[present(parent[index + 1])])]));
 }
 
+const LOOP_WEIGHT = 8;
+
 export class Flow {
   /** The reachable blocks, in reverse post-order. */
   readonly blocks: ir.Block[];
@@ -86,6 +88,13 @@ export class Flow {
   /** The innermost loop that holds a block. */
   loopOf(block: ir.Block): Loop | undefined {
     return this.#innermost.get(block);
+  }
+
+  /** A guess at how often a block runs, from how deep in loops it lies. */
+  weightOf(block: ir.Block): number {
+    let weight = 1;
+    for (let loop = this.loopOf(block); loop; loop = loop.parent) weight *= LOOP_WEIGHT;
+    return weight;
   }
 
   /** The loops directly inside one, or the outermost. */

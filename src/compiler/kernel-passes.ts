@@ -16,6 +16,7 @@ import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
+import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
 import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
@@ -24,6 +25,7 @@ import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
+import { transposeLocals } from "../passes/vectorize/transpose-locals.js";
 import { vectorize } from "../passes/vectorize/vectorize.js";
 import { bindLaunch } from "../passes/workgroup/bind-launch.js";
 import { bindServices } from "../passes/workgroup/bind-services.js";
@@ -102,6 +104,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
   },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
+  { name: "transpose-locals", when: (state) => isTuned(state) && splitsVectors(state), run: transposeLocals },
   { name: "outline-retries", when: (state) => splitsVectors(state) && !isDebugged(state.request), run: outlineRetries },
   { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },
   {
@@ -130,6 +133,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: `function(${WITHIN_ITEM},${TIDY})`,
   },
   { name: "restore-locations-2", run: restoreLocations },
+  { name: "fuse-conversions", when: isTuned, run: fuseConversions },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
   { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
   { name: "fuse-logic", when: (state) => isTuned(state) && state.cpu.vectorBytes === 64, run: fuseLogic },

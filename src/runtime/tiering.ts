@@ -97,7 +97,8 @@ export class Tiering {
       }
       if (choice.covered && choice.tournament) break;
     }
-    if (!choice.covered && this.#isHot(choice) && !this.#variants.some(awaitsFirstCode)) this.#addVariant(launch, basic);
+    if (!choice.covered && this.#isHot(choice) && !this.#variants.some(awaitsFirstCode))
+      this.#addVariant(launch, basic);
     return choice;
   }
 

@@ -19,6 +19,8 @@ const PLAIN_TURNS = 32;
 const BOUNDED_TURNS = 8;
 /** A longer array would not fit in registers anyway. */
 const ARRAY_BYTES = 1024;
+/** Beside this many instructions of code that branches, an access costs too little to pay for compiling each turn. */
+const WORK_PER_ACCESS = 40;
 
 export function markUnrolling({
   module,
@@ -87,9 +89,11 @@ function indexesSmallArray(module: ir.Module, loop: Loop, code: readonly ir.Inst
   const counted = new Set<ir.Value>(
     ir.phis(loop.header).filter((phi) => ir.incoming(phi).some(({ value }) => ir.isConstant(value))),
   );
-  return code.some((value) => {
+  const accesses = code.filter((value) => {
     if (ir.opcode(value) !== "load" && ir.operands(value).some((input) => counted.has(input))) counted.add(value);
     const root = ir.opcode(value) === "getelementptr" && counted.has(value) ? rootOf(value) : undefined;
     return root !== undefined && ir.opcode(root) === "alloca" && module.sizeOf(ir.allocatedType(root)) <= ARRAY_BYTES;
   });
+  const branches = loop.children.length === 0 && loop.blocks.size > 1;
+  return accesses.length > (branches ? code.length / WORK_PER_ACCESS : 0);
 }

@@ -7,6 +7,7 @@ import type { Node, Scope } from "../../analysis/scopes.js";
 import { isPerItem } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { isLocalUpdate } from "./emit-per-item.js";
 import { linearise } from "./linearise.js";
 import { either, isEmpty, isFull, Mask } from "./mask.js";
 import type { Widener } from "./widener.js";
@@ -141,7 +142,7 @@ export class ControlEmitter {
     const { widener, together } = this;
     const code = [...present(scope.loop).blocks].flatMap(ir.instructions);
     const size = code.length * widener.block.vectors * widener.block.rows;
-    const isSmall = scope.inner.size === 0 && size <= COPIED_LOOP_SIZE && !code.some(isPerItem);
+    const isSmall = scope.inner.size === 0 && size <= COPIED_LOOP_SIZE && code.filter(isPerItem).every(isLocalUpdate);
     if (!together || !isSmall || !widener.shapes.isDivergentLoop(scope)) {
       this.emitScope(scope, entering);
       return;

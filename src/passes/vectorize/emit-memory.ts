@@ -10,9 +10,9 @@ import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { entryOf } from "../../support/maps.js";
 import { gatherSmall } from "./gather-small.js";
+import { loadRows } from "./load-rows.js";
 import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
-import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
 import type { Part, Widener } from "./widener.js";
 import { loadVector, storeVector, Windows } from "./windows.js";
@@ -262,32 +262,9 @@ export class MemoryEmitter {
     return values;
   }
 
-  #loadRows({ members, type }: AccessGroup, site: IndexedSite, { running, values }: Access): ir.Value[] {
-    const { widener } = this;
-    const builder = this.#builder;
-    const { lanes } = widener.block;
-    const size = builder.module.sizeOf(type);
-    const count = present(members.at(-1)).offset / size + 1;
-    const pitch = powerOfTwoAbove(count);
-    widener.remark("gather", REASONS.rows);
-    const load = () => {
-      // Idle lanes load what a running one does.
-      const borrowed = () => builder.splat(builder.extractElement(site.index, firstLane(builder, running)), lanes);
-      const index = isFull(running) ? site.index : builder.select(running, site.index, borrowed());
-      const pointers = widener.eachLane((lane) =>
-        this.sites.at(site, builder.extractElement(index, builder.i32(lane))),
-      );
-      let rows = pointers.map((pointer) =>
-        lengthen(builder, builder.load(ir.vectorType(type, count), pointer, 1), pitch),
-      );
-      for (let length = 2 * pitch; length <= lanes; length *= 2) {
-        const both = Array.from({ length }, (_, lane) => lane);
-        rows = rows.flatMap((row, at, all) => (at % 2 === 0 ? [builder.shuffle(row, all[at + 1], both)] : []));
-      }
-      const picks = members.map(({ offset }) => widener.eachLane((lane) => lane * pitch + offset / size));
-      return permute(builder, ir.typeOf(present(rows[0])), (row) => present(rows[row]), picks);
-    };
-    return ir.buildChoice(builder, anyLane(builder, running), load, () => values);
+  #loadRows(group: AccessGroup, site: IndexedSite, { running }: Access): ir.Value[] {
+    this.widener.remark("gather", REASONS.rows);
+    return loadRows(this.widener, this.sites, group, site, running);
   }
 
   #gatherOrScatter({ kind, members }: AccessGroup, { site, running, values }: Access): ir.Value[] {

@@ -7,6 +7,10 @@ import { RETRY } from "../kernel-state.js";
 import { asInteger, isEmpty, isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
+/** Such an atomic needs no lock, and becomes so little code that a loop over the lanes would cost more. */
+export const isLocalUpdate = (value: ir.Value): boolean =>
+  ir.opcode(value) === "atomicrmw" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) === ADDRESS_SPACES.local;
+
 export function emitPerItem(widener: Widener, instruction: ir.Instruction, mask: Mask): void {
   const { builder, shapes, block } = widener;
   const inputs = ir.opcode(instruction) === "call" ? ir.callArguments(instruction) : ir.operands(instruction);
@@ -96,11 +100,7 @@ function emitPart(
       output.write(isStruct ? builder.extractValue(result, field) : result, lane);
   };
 
-  // A local atomic becomes so little code that a loop would cost more.
-  const isLocal =
-    ir.opcode(instruction) === "atomicrmw" &&
-    ir.addressSpace(ir.typeOf(ir.operand(instruction, 0))) === ADDRESS_SPACES.local;
-  if (isFull(lanes) && isLocal) widener.eachLane((lane) => perform(builder.i32(lane)));
+  if (isFull(lanes) && isLocalUpdate(instruction)) widener.eachLane((lane) => perform(builder.i32(lane)));
   else ir.buildEachBit(builder, builder.cast("zext", asInteger(builder, lanes), builder.context.i32), perform);
   if (!isStruct || outputs.length === 0) return outputs[0]?.read();
   return outputs.reduce(

@@ -15,6 +15,7 @@ import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Cpu, PROBE, RETRY } from "../kernel-state.js";
 import { DIVISIONS } from "./divide.js";
+import { isLocalUpdate } from "./emit-per-item.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
 // biome-ignore format: a table
@@ -43,8 +44,7 @@ const GATHER_LATENCY = 60;
 const timing = (value: ir.Value) => TIMINGS[ir.intrinsicName(value) ?? ir.opcode(value)] ?? PLAIN;
 
 const isLocked = (value: ir.Value) =>
-  ir.calleeName(value)?.startsWith(RETRY) ||
-  (ir.opcode(value) === "atomicrmw" && ir.addressSpace(ir.typeOf(ir.operand(value, 0))) !== ADDRESS_SPACES.local);
+  ir.calleeName(value)?.startsWith(RETRY) || (ir.opcode(value) === "atomicrmw" && !isLocalUpdate(value));
 
 /** In bytes, if the lanes' addresses follow a constant pattern. */
 function meanStep(shapes: Shapes, pointer: ir.Value): bigint | undefined {

@@ -98,7 +98,8 @@ function emit(builder: ir.Builder, root: ir.Value, inputs: readonly ir.Value[]):
     builder.cast("bitcast", present(inputs[index] ?? inputs[0]), ir.vectorType(builder.context.i32, words)),
   );
   const table = builder.i32(truthTable(root, inputs));
-  const fused = (values: ir.Value[]) => builder.intrinsic(`x86.avx512.pternlog.d.${32 * length}`, [...values, table], []);
+  const fused = (values: ir.Value[]) =>
+    builder.intrinsic(`x86.avx512.pternlog.d.${32 * length}`, [...values, table], []);
   const half = (first: number) => fused(wholes.map((whole) => builder.shuffle(whole, undefined, lanes(length, first))));
   const result = words === length ? fused(wholes) : builder.shuffle(half(0), half(length), lanes(words));
   return builder.cast("bitcast", result, ir.typeOf(root));

@@ -9,15 +9,13 @@ import type { KernelState } from "../kernel-state.js";
 
 /** So many of the tuned tier's candidates keep the vectors, and one more splits them. */
 export const KEPT_CANDIDATES = 2;
-const LOOP_WEIGHT = 8;
 
 export function keepVectors(state: KernelState): void {
   const { module, cpu, request } = state;
   const flow = new Flow(present(state.bodies[0]).func);
   let [wide, all] = [0, 0];
   for (const block of flow.blocks) {
-    let weight = 1;
-    for (let loop = flow.loopOf(block); loop; loop = loop.parent) weight *= LOOP_WEIGHT;
+    const weight = flow.weightOf(block);
     for (const instruction of ir.instructions(block)) {
       if (!ir.isBinary(ir.opcode(instruction)) && !ir.intrinsicName(instruction)) continue;
       const type = ir.typeOf(instruction);

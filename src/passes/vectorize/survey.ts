@@ -59,8 +59,8 @@ export const startsAtZero = (
 ): boolean => lockstep || (spans && dimension === along);
 
 /** The shapes for one vector along the first dimension, which is what passes see before a block is chosen. */
-export function plainShapes(state: KernelState, body: Body): Shapes {
-  const block = { ...ONE_ITEM, lanes: state.cpu.vectorBytes / 4 };
+export function plainShapes(state: KernelState, body: Body, rows = 1): Shapes {
+  const block = { ...ONE_ITEM, rows, lanes: state.cpu.vectorBytes / 4 };
   return shapesOf(state, survey(state, body), { ...body, block }, state.layout);
 }
 

@@ -7,7 +7,7 @@ import { output, store } from "./buffers.js";
 import { branch, choice, guard, jump, loop, narrowed, tangle, untaken, wrappingGuard } from "./control.js";
 import { Dice, times } from "./dice.js";
 import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from "./draft.js";
-import { barrier, exchange, pingPong, tile } from "./groups.js";
+import { barrier, exchange, ownRows, pingPong, tile } from "./groups.js";
 import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
 import { chooseSizes, declareIds, itemsIn, type Sizes } from "./ranges.js";
@@ -34,7 +34,7 @@ const ALWAYS = [variable, variable, assignment, assignment, assignment, observat
 const CONTROL = [branch, branch, loop, loop, loop, jump, jump, jump, choice, tangle, guard, wrappingGuard, untaken];
 const DATA = [array, array, union, table, pointer, call, struct, output, output, globalAtomics];
 const IDIOMS = [stencil, stencil, product, product, records, records, sweep, window, output];
-const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, pingPong, groupAtomics];
+const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {
   const floats = portable ? [] : (["float", "float", "float", "float", "float", "double", "double", "half"] as const);

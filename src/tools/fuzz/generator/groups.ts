@@ -5,7 +5,17 @@
 import { code, type Node, type Part, statement } from "../tree.js";
 import { block } from "./block.js";
 import { observe, outputOf, readInput } from "./buffers.js";
-import { GROUP_UNIFORM, type Group, type Place, pickLevel, pickType, type Scope, VARYING } from "./draft.js";
+import {
+  GROUP_UNIFORM,
+  type Group,
+  type Place,
+  pickLevel,
+  pickType,
+  type Scope,
+  turnsWithin,
+  UNIFORM,
+  VARYING,
+} from "./draft.js";
 import { expression } from "./expressions.js";
 import { anyIndex, apply, atBorder, constant, extentOf, type Index, rowMajor, size, subscript } from "./indices.js";
 import { type Type, wrappingOf } from "./types.js";
@@ -182,6 +192,37 @@ export function tile(scope: Scope): Node | undefined {
       ${use}
       ${wait}
     }${observe(scope, sum, type)}`);
+}
+
+/** Each work-item fills a row of its own. Then it reads along a row, down a column, or on into the next row. */
+export function ownRows(scope: Scope): Node | undefined {
+  const group = wholeGroup(scope);
+  if (!group || group.size > 256) return undefined;
+  const { dice, draft } = scope;
+  const type = wrappingOf(pickType(scope));
+  const length = turnsWithin(scope, dice.pick([2, 3, 4, 9, 40]));
+  const pitch = length + dice.pick([0, 0, 1]);
+  const { at, barrier: wait } = sharedMemory(scope, group, type, pitch * group.size);
+  const [sum, k, own] = [draft.name("sum"), draft.name("k"), group.item];
+  const column: Index = { text: k, type: "int", low: 0, high: length - 1, level: UNIFORM };
+  const last = constant(group.size - 1);
+  const cell = (row: Index, place: Index) => at(rowMajor(row, constant(pitch), place).text);
+  const read = () =>
+    dice.oneOf(
+      () => cell(own, column),
+      () => cell(apply(last, "-", own), apply(constant(length - 1), "-", column)),
+      () => cell(apply(column, "min", last), apply(own, "min", constant(length - 1))),
+      length <= group.size && (() => cell(column, column)),
+      pitch === length &&
+        group.size > 1 &&
+        (() => cell(apply(own, "min", constant(group.size - 2)), apply(column, "+", constant(1)))),
+    );
+  const each = code`for (int ${k} = 0; ${k} < ${size(scope, length).text}; ${k}++)`;
+  return statement(code`${type.name} ${sum} = 0;
+    ${each} ${cell(own, column)} = ${readInput(scope, type, rowMajor(column, size(scope, group.size), own))};
+    ${wait}
+    ${each} ${sum} = ${sum} + ${sum} + ${read()} - ${read()};
+    ${wait}${observe(scope, sum, type)}`);
 }
 
 /** Steps that read one local array and write the other, through pointers that change places. */

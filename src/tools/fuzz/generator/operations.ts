@@ -23,7 +23,11 @@ export const FAMILIES: Family[] = [
     weight: 2,
     templates: ["$C ? $T : $T", "$T < $T ? $T : $T", "select($T, $T, $U)", ...calls("$T, $T", "min max")],
   },
-  { applies: isInteger, weight: 3, templates: [...infix("& | ^ ^ >>"), "~$T", "$T >> 3"] },
+  {
+    applies: isInteger,
+    weight: 3,
+    templates: [...infix("& | ^ ^ >>"), "~$T", "$T >> 3", ...calls("$T, $T, $T", "@majority @muddle")],
+  },
   {
     applies: ({ kind }) => kind === "unsigned",
     weight: 6,
@@ -131,5 +135,7 @@ export const HELPERS = {
   number: ({ name }) => `${name} @(${name} a) { return isnan(a) ? (${name})7 : a; }`,
   divisor: ({ name }) => `${name} @(${name} a) { return a == (${name})0 || a == (${name})-1 ? (${name})1 : a; }`,
   product: ({ name, lanes }) => `${name} @(${name} a, ${name} b) { return ${lanes === 1 ? "1u * " : ""}a * b; }`,
+  majority: ({ name }) => `${name} @(${name} a, ${name} b, ${name} c) { return (a & b) | (c & (a ^ b)); }`,
+  muddle: ({ name }) => `${name} @(${name} a, ${name} b, ${name} c) { return ((a | ~b) & (b ^ c)) ^ (~c & a); }`,
   digest: (type) => digest(unsignedOf(type)),
 } satisfies Record<string, (type: Type) => string>;

@@ -1,0 +1,73 @@
+/**
+ * Loads several neighbouring elements for each lane, from addresses that follow no pattern:
+ *
+ *   p[4 * i], p[4 * i + 1], p[4 * i + 2]   ->   a short vector for each lane, and a transposition
+ *
+ * A gather takes as long for wide elements as for narrow ones, so a row that fits one is gathered whole.
+ */
+import type { AccessGroup } from "../../analysis/access-groups.js";
+import * as ir from "../../llvm/index.js";
+import { present } from "../../support/errors.js";
+import { anyLane, firstLane, isFull } from "./mask.js";
+import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
+import type { IndexedSite, Sites } from "./sites.js";
+import type { Widener } from "./widener.js";
+import { loadVector } from "./windows.js";
+
+/** Gives a vector for each member of the group. */
+export function loadRows(
+  widener: Widener,
+  sites: Sites,
+  { members, type }: AccessGroup,
+  site: IndexedSite,
+  running: ir.Value,
+): ir.Value[] {
+  const { builder, cpu } = widener;
+  const { lanes } = widener.block;
+  const size = builder.module.sizeOf(type);
+  const count = present(members.at(-1)).offset / size + 1;
+  const pitch = powerOfTwoAbove(count);
+  const hasMasks = cpu.vectorBytes === 64;
+
+  const gatherWhole = () => {
+    const [pointers, words] = [sites.pointers(site), widener.wideType(builder.context.int(8 * size * count))];
+    const rows = builder.intrinsic(
+      "masked.gather",
+      [pointers, running, ir.poison(words)],
+      [words, ir.typeOf(pointers)],
+    );
+    const elements = builder.cast("bitcast", rows, ir.vectorType(type, lanes * count));
+    return members.map(({ offset }) => builder.shuffle(elements, undefined, placesOf(offset)));
+  };
+  const placesOf = (offset: number) => widener.eachLane((lane) => lane * pitch + offset / size);
+
+  const loadRow = (pointer: ir.Value) => {
+    if (!hasMasks || count === pitch)
+      return lengthen(builder, builder.load(ir.vectorType(type, count), pointer, 1), pitch);
+    const wanted = Array.from({ length: pitch }, (_, element) => Number(element < count));
+    return loadVector(
+      builder,
+      ir.vectorType(type, pitch),
+      pointer,
+      widener.constants(builder.context.i1, wanted),
+      ir.zero,
+    );
+  };
+  const loadEach = () => {
+    // Idle lanes load what a running one does.
+    const borrowed = () => builder.splat(builder.extractElement(site.index, firstLane(builder, running)), lanes);
+    const index = isFull(running) ? site.index : builder.select(running, site.index, borrowed());
+    let rows = widener.eachLane((lane) => loadRow(sites.at(site, builder.extractElement(index, builder.i32(lane)))));
+    for (let length = 2 * pitch; length <= lanes; length *= 2) {
+      const both = Array.from({ length }, (_, lane) => lane);
+      rows = rows.flatMap((row, at, all) => (at % 2 === 0 ? [builder.shuffle(row, all[at + 1], both)] : []));
+    }
+    const picks = members.map(({ offset }) => placesOf(offset));
+    return permute(builder, ir.typeOf(present(rows[0])), (row) => present(rows[row]), picks);
+  };
+
+  if (hasMasks && [4, 8].includes(size * count)) return gatherWhole();
+  return ir.buildChoice(builder, anyLane(builder, running), loadEach, () =>
+    members.map(() => ir.poison(widener.wideType(type))),
+  );
+}
