@@ -116,15 +116,19 @@ function isObject(root: ir.Value): boolean {
   return ir.hasAttribute(func, ir.parameters(func).indexOf(root), "noalias");
 }
 
+/** Whether two roots are known to point into different objects. */
+export function areSeparate(first: ir.Value, second: ir.Value): boolean {
+  const excludes = (one: ir.Value, other: ir.Value) => isObject(one) && (isObject(other) || ir.isArgument(other));
+  return first !== second && (excludes(first, second) || excludes(second, first));
+}
+
 /** Whether the order of two accesses by one work-item can matter. */
 function conflict(a: Access, b: Access): boolean {
   if (a.kind === "load" && b.kind === "load") return false;
   const [first, second] = [a.address, b.address];
   if (first.key === second.key)
     return first.constant < second.constant + BigInt(b.size) && second.constant < first.constant + BigInt(a.size);
-  if (first.root === second.root) return true;
-  const isSeparate = (one: ir.Value, other: ir.Value) => isObject(one) && (isObject(other) || ir.isArgument(other));
-  return !isSeparate(first.root, second.root) && !isSeparate(second.root, first.root);
+  return !areSeparate(first.root, second.root);
 }
 
 /** The group of each plain load and store. Only accesses that are neither uniform nor contiguous gain from company. */

@@ -3,6 +3,7 @@ import { Flow } from "../analysis/flow.js";
 import type { KernelState } from "../passes/kernel-state.js";
 import type { Pass } from "../passes/pass.js";
 import { branchRoundSlowArms } from "../passes/scalar/branch-round-slow-arms.js";
+import { countPointers } from "../passes/scalar/count-pointers.js";
 import { defineOperations } from "../passes/scalar/define-operations.js";
 import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
@@ -14,6 +15,7 @@ import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
+import { dropMarkers } from "../passes/vectorize/drop-markers.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
 import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
@@ -25,6 +27,7 @@ import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
+import { stageRows } from "../passes/vectorize/stage-rows.js";
 import { transposeLocals } from "../passes/vectorize/transpose-locals.js";
 import { vectorize } from "../passes/vectorize/vectorize.js";
 import { bindLaunch } from "../passes/workgroup/bind-launch.js";
@@ -76,6 +79,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "lower-address-space", run: lowerAddressSpace },
   { name: "unflatten-launch", when: isTuned, run: unflattenLaunch },
   { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
+  { name: "count-pointers", when: isOptimised, run: countPointers },
   // Before unrolling, while the decisions are few, and so that the edge stays small.
   { name: "split-interior", when: isTuned, run: splitInterior },
   { name: "inline-interior", when: isTuned, llvm: "always-inline,function(loop-simplify)" },
@@ -85,6 +89,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   ...unrolling(2),
   { name: "fold-unrolled", when: isTuned, run: foldDecided },
   { name: "keep-vectors", when: (state) => isOptimised(state) && !hasSubGroups(state), run: keepVectors },
+  { name: "drop-markers-1", when: isOptimised, run: dropMarkers },
   { name: "split-memory-calls", when: isOptimised, run: splitMemoryCalls },
   { name: "split-vector-casts", when: splitsVectors, run: splitVectorCasts },
   { name: "shield-calls", when: splitsVectors, run: shieldCalls },
@@ -94,6 +99,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: `function(scalarizer<load-store;variable-insert-extract>,${TIDY},adce)`,
   },
   { name: "unshield-calls", when: splitsVectors, run: unshieldCalls },
+  { name: "merge-stores", when: isTuned, llvm: "function(mldst-motion<split-footer-bb>)" },
   { name: "find-tallies", when: isTuned, run: findTallies },
   { name: "branch-round-slow-arms", when: (state) => isTuned(state) && splitsVectors(state), run: branchRoundSlowArms },
   { name: "pretest-atomics", when: isOptimised, run: pretestAtomics },
@@ -112,6 +118,8 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     when: ({ walksRows }) => !!walksRows,
     llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
   },
+  { name: "drop-markers-2", when: isOptimised, run: dropMarkers },
+  { name: "stage-rows", when: (state) => isTuned(state) && splitsVectors(state), run: stageRows },
   { name: "restore-locations-1", when: isOptimised, run: restoreLocations },
   // instcombine would undo this, so it must not run again before the vectoriser.
   { name: "pack-accesses", when: splitsVectors, run: packAccesses },

@@ -5,6 +5,7 @@ import { laneSteps } from "../../analysis/lane-patterns.js";
 import type { Shape } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { buildSum } from "./build-sum.js";
 import { knownLanes } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
@@ -199,10 +200,11 @@ export class Sites {
   }
 
   #sum(terms: readonly Term[], type: ir.Type, form: (value: ir.Value) => ir.Value): ir.Value {
-    const scaled = terms.map(({ value, factor }) =>
-      this.#times(this.#builder.resize(form(value), type, "sext"), factor),
+    return buildSum(
+      this.#builder,
+      terms.map(({ value, factor }) => ({ value: form(value), factor })),
+      type,
     );
-    return scaled.reduce((total, term) => this.#add(total, term), ir.zero(type));
   }
 
   #add(left: ir.Value, right: ir.Value): ir.Value {

@@ -1,6 +1,5 @@
 /**
- * Turns `memcpy` and `memset` into loads and stores, which the vectoriser can see through, and drops the markers that
- * it has no use for:
+ * Turns `memcpy` and `memset` into loads and stores, which the vectoriser can see through:
  *
  *   memcpy(%to, %from, 8)   ->   two loads of i32, then two stores
  */
@@ -8,14 +7,6 @@ import { rootOf } from "../../analysis/addresses.js";
 import * as ir from "../../llvm/index.js";
 import type { KernelState } from "../kernel-state.js";
 
-const MARKERS = [
-  "lifetime.start",
-  "lifetime.end",
-  "assume",
-  "experimental.noalias.scope.decl",
-  "prefetch",
-  "sideeffect",
-];
 /** More pieces than this are copied in a loop. */
 const STRAIGHT_LIMIT = 32n;
 
@@ -24,7 +15,6 @@ export function splitMemoryCalls({ module, builder, bodies }: KernelState): void
     .flatMap(({ func }) => ir.allInstructions(func))
     .filter((value) => ir.opcode(value) === "call")) {
     const name = ir.intrinsicName(call) ?? "";
-    if (MARKERS.includes(name)) ir.erase(call);
     if (!["memcpy", "memmove", "memset"].includes(name)) continue;
     const [to, from, length] = [ir.operand(call, 0), ir.operand(call, 1), ir.operand(call, 2)];
     const bytes = ir.intValue(length);

@@ -14,6 +14,7 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type KernelState } from "../kernel-state.js";
+import { buildSum } from "./build-sum.js";
 import { plainShapes } from "./survey.js";
 
 /** How many times more accesses must become consecutive than cease to be. */
@@ -59,12 +60,7 @@ function transpose(builder: ir.Builder, shapes: Shapes, array: ir.Value, bytes: 
   if (places.includes(undefined)) return;
 
   const { i8, i32 } = builder.context;
-  const build = ({ terms, constant }: Sum) =>
-    terms.reduce(
-      (total, { value, factor }) =>
-        builder.binary("add", total, builder.binary("mul", builder.resize(value, i32, "sext"), factor)),
-      ir.constantInt(i32, constant),
-    );
+  const build = ({ terms, constant }: Sum) => builder.binary("add", buildSum(builder, terms, i32), constant);
   for (const [index, access] of accesses.entries()) {
     const { row, column } = present(places[index]);
     builder.before(access);

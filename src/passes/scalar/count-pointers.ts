@@ -1,0 +1,44 @@
+/**
+ * Turns a pointer that a loop moves by a constant into an index, so that the analyses of addresses can see its start:
+ *
+ *   for (p = row; p != end; p++) ... *p   ->   for (k = 0; &row[k] != end; k++) ... row[k]
+ *
+ * It needs loops with one entry and one latch.
+ */
+import { Addresses } from "../../analysis/addresses.js";
+import { Flow } from "../../analysis/flow.js";
+import { magnitude } from "../../analysis/intervals.js";
+import * as ir from "../../llvm/index.js";
+import { present } from "../../support/errors.js";
+import type { KernelState } from "../kernel-state.js";
+import { rangesOf } from "./fold-decided.js";
+
+export function countPointers({ module, builder, bodies, request }: KernelState): void {
+  const body = present(bodies[0]);
+  const flow = new Flow(body.func);
+  const pointers = flow.loops.flatMap((loop) =>
+    ir
+      .phis(loop.header)
+      .flatMap((phi) => (ir.isPointer(ir.typeOf(phi)) && ir.incoming(phi).length === 2 ? [{ loop, phi }] : [])),
+  );
+  if (pointers.length === 0) return;
+  const addresses = new Addresses(module, rangesOf(flow, body.ranges), false);
+  const walks = pointers.flatMap(({ loop, phi }) => {
+    const back = present(ir.incoming(phi).find(({ block }) => loop.blocks.has(block)));
+    const { root, terms, constant: step } = addresses.of(back.value);
+    return root === phi && terms.length === 0 && step !== 0n ? [{ phi, latch: back.block, step }] : [];
+  });
+
+  const { i8, i32, i64 } = module.context;
+  // No object of a compact launch has room for more steps than 32 bits count.
+  const type = request.facts.compact ? i32 : i64;
+  for (const { phi, latch, step } of walks) {
+    const entry = present(ir.incoming(phi).find(({ block }) => block !== latch));
+    const turn = builder.before(phi).phi(type, "turn");
+    ir.addIncoming(turn, ir.zero(type), entry.block);
+    ir.addIncoming(turn, builder.before(ir.terminator(latch)).binary("add", turn, step / magnitude(step)), latch);
+    builder.before(ir.firstOrdinary(ir.blockOf(phi)));
+    const index = builder.cast("sext", turn, i64);
+    ir.replace(phi, builder.gep(ir.arrayType(i8, Number(magnitude(step))), entry.value, [index]));
+  }
+}
