@@ -31,6 +31,7 @@ export function newKernelState({ module, builder }: PassState, request: KernelRe
     bodies: [],
     interior: undefined,
     layout: { along: 0, across: 1, byColumns: false },
+    scalarOperands: [],
     tallies: [],
     candidates: 1,
     scratchBytes: 0,

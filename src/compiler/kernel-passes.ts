@@ -14,16 +14,19 @@ import { pretestAtomics } from "../passes/scalar/pretest-atomics.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
+import { alignCounters } from "../passes/vectorize/align-counters.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { dropMarkers } from "../passes/vectorize/drop-markers.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
 import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
 import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
+import { hoistRows } from "../passes/vectorize/hoist-rows.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { outlineRetries } from "../passes/vectorize/outline-retries.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
+import { readAhead } from "../passes/vectorize/read-ahead.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
@@ -41,6 +44,7 @@ import { splitInterior } from "../passes/workgroup/split-interior.js";
 import { findTallies, keepTallies } from "../passes/workgroup/tally-atomics.js";
 import { unflattenLaunch } from "../passes/workgroup/unflatten-launch.js";
 import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js";
+import { product } from "../support/sizes.js";
 
 const isTuned = ({ request }: KernelState) => request.tier === "tuned";
 const hasSubGroups = ({ request }: KernelState) => request.kernel.subGroupSize !== undefined;
@@ -49,6 +53,11 @@ const isOptimised = (state: KernelState) => state.request.tier !== "scalar" || h
 const runsScalar = ({ bodies, keepsVectors }: KernelState) => !keepsVectors && bodies[0]?.block.lanes === 1;
 const isIrreducible = ({ bodies }: KernelState) => bodies.some(({ func }) => new Flow(func).isIrreducible);
 const splitsVectors = (state: KernelState) => isOptimised(state) && !state.keepsVectors;
+/** With fewer work-items than lanes, scalar code is likely to win, and it does best on loops as they were written. */
+const tunesLanes = (state: KernelState) =>
+  isTuned(state) &&
+  splitsVectors(state) &&
+  product(state.request.facts.global ?? [Number.POSITIVE_INFINITY]) >= state.cpu.vectorBytes / 4;
 
 const STRUCTURE = "lower-switch,unreachableblockelim,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>";
@@ -110,16 +119,20 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
   },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
-  { name: "transpose-locals", when: (state) => isTuned(state) && splitsVectors(state), run: transposeLocals },
+  { name: "transpose-locals", when: tunesLanes, run: transposeLocals },
+  { name: "hoist-rows", when: tunesLanes, run: hoistRows },
+  { name: "align-counters", when: (state) => tunesLanes(state) && !state.hasNewLoops, run: alignCounters },
+  { name: "restructure", when: ({ hasNewLoops }) => !!hasNewLoops, llvm: `function(${STRUCTURE})` },
   { name: "outline-retries", when: (state) => splitsVectors(state) && !isDebugged(state.request), run: outlineRetries },
-  { name: "mark-row-walks", when: (state) => isTuned(state) && splitsVectors(state), run: markRowWalks },
+  { name: "mark-row-walks", when: tunesLanes, run: markRowWalks },
   {
     name: "unroll-row-walks",
     when: ({ walksRows }) => !!walksRows,
     llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
   },
   { name: "drop-markers-2", when: isOptimised, run: dropMarkers },
-  { name: "stage-rows", when: (state) => isTuned(state) && splitsVectors(state), run: stageRows },
+  { name: "stage-rows", when: tunesLanes, run: stageRows },
+  { name: "read-ahead", when: tunesLanes, run: readAhead },
   { name: "restore-locations-1", when: isOptimised, run: restoreLocations },
   // instcombine would undo this, so it must not run again before the vectoriser.
   { name: "pack-accesses", when: splitsVectors, run: packAccesses },

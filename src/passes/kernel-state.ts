@@ -67,6 +67,10 @@ export interface KernelState extends OneKernel {
   interior: Box | undefined;
   /** Whether the kernel's own vectors stay whole. It is only set for a kernel that is mostly wide vectors. */
   keepsVectors?: boolean;
+  /** Whether loops have been added or reshaped since they were given their structure. */
+  hasNewLoops?: boolean;
+  /** What undoes the changes that only help vectors, should `chooseBlocks` take scalar code. No LLVM pass may run meanwhile. */
+  scalarOperands: { user: ir.Instruction; index: number; value: ir.Value }[];
   /** Whether a loop has been marked by `markRowWalks`. */
   walksRows?: boolean;
   /** The global size that the code sees, if `unflattenLaunch` has changed it. */

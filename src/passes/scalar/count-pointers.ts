@@ -12,6 +12,7 @@ import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
 import { rangesOf } from "./fold-decided.js";
+import { addTurnCounter } from "./turn-counter.js";
 
 export function countPointers({ module, builder, bodies, request }: KernelState): void {
   const body = present(bodies[0]);
@@ -26,19 +27,17 @@ export function countPointers({ module, builder, bodies, request }: KernelState)
   const walks = pointers.flatMap(({ loop, phi }) => {
     const back = present(ir.incoming(phi).find(({ block }) => loop.blocks.has(block)));
     const { root, terms, constant: step } = addresses.of(back.value);
-    return root === phi && terms.length === 0 && step !== 0n ? [{ phi, latch: back.block, step }] : [];
+    return root === phi && terms.length === 0 && step !== 0n ? [{ loop, phi, step }] : [];
   });
 
   const { i8, i32, i64 } = module.context;
   // No object of a compact launch has room for more steps than 32 bits count.
   const type = request.facts.compact ? i32 : i64;
-  for (const { phi, latch, step } of walks) {
-    const entry = present(ir.incoming(phi).find(({ block }) => block !== latch));
-    const turn = builder.before(phi).phi(type, "turn");
-    ir.addIncoming(turn, ir.zero(type), entry.block);
-    ir.addIncoming(turn, builder.before(ir.terminator(latch)).binary("add", turn, step / magnitude(step)), latch);
-    builder.before(ir.firstOrdinary(ir.blockOf(phi)));
-    const index = builder.cast("sext", turn, i64);
+  for (const { loop, phi, step } of walks) {
+    const entry = present(ir.incoming(phi).find(({ block }) => !loop.blocks.has(block)));
+    const turn = addTurnCounter(builder, flow, loop, type);
+    const turns = builder.before(ir.firstOrdinary(loop.header)).cast("sext", turn, i64);
+    const index = step > 0n ? turns : builder.binary("sub", builder.i64(0), turns);
     ir.replace(phi, builder.gep(ir.arrayType(i8, Number(magnitude(step))), entry.value, [index]));
   }
 }

@@ -55,6 +55,7 @@ export function chooseBlocks(state: KernelState): void {
   state.candidates = keepsVectors === undefined || !isTuned ? plans.length : KEPT_CANDIDATES + 1;
   adopt(state, plan, bundle ? plain.block : { ...plan.block, vectors: plan.spans ? plan.block.vectors : 1, rows: 1 });
   if (plan.block.lanes === 1 && !keepsVectors) {
+    for (const { user, index, value } of state.scalarOperands) ir.setOperand(user, index, value);
     const reason =
       plans.length > 1
         ? "scalar code is a candidate where much of the work is gathers, scatters or atomics"

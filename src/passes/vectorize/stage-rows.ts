@@ -11,7 +11,7 @@
  */
 import { accessedType, areSeparate } from "../../analysis/access-groups.js";
 import type { Address } from "../../analysis/addresses.js";
-import type { Loop } from "../../analysis/flow.js";
+import type { Flow, Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { findRowWalks, type RowWalk } from "../../analysis/row-walks.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
@@ -19,10 +19,16 @@ import { tripCount } from "../../analysis/trip-count.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
-import { buildSum } from "./build-sum.js";
+import { addTurnCounter } from "../scalar/turn-counter.js";
 import { hasVectorLayout } from "./emit-memory.js";
-import { sizeOf } from "./plans.js";
-import { plainShapes } from "./survey.js";
+import {
+  buildAddress,
+  buildRarely,
+  isApartInRows,
+  leavesOnlyAtLatch,
+  redirectAccess,
+  shapesForRows,
+} from "./row-loads.js";
 
 const SHORTEST_RUN = 4;
 /** These bound the new code, in accesses. */
@@ -44,34 +50,25 @@ interface Transfer {
 }
 
 export function stageRows(state: KernelState): void {
-  const { builder } = state;
-  const body = present(state.bodies[0]);
-  if (!ir.blocks(body.func).some((block) => ir.phis(block).length > 0) || sizeOf(state, 2) !== 1) return;
-  const shapes = plainShapes(state, body, sizeOf(state, 1) === 1 ? 1 : 2);
+  const shapes = shapesForRows(state);
+  if (!shapes) return;
+  const { flow } = shapes.subject.ranges;
   let room = MOST_IN_BODY;
-  const plans = shapes.subject.ranges.flow.loops.toReversed().flatMap((loop) => {
+  const plans = flow.loops.toReversed().flatMap((loop) => {
     const plan = planLoop(state.module, shapes, loop);
     room -= plan ? plan.run * plan.walks.length : 0;
     return plan && room >= 0 ? [plan] : [];
   });
   // The plans name blocks, so none is split until all have been followed.
-  for (const { before, condition, build } of plans.flatMap((plan) => redirect(builder, body.func, plan))) {
-    const rest = ir.splitBefore(builder, before);
-    const transfer = ir.appendBlock(body.func, "transfer");
-    ir.markLikely(builder, builder.branch(builder.not(condition), rest, transfer));
-    builder.atEnd(transfer, ir.nearestLocation(before));
-    build();
-    builder.jump(rest);
-  }
+  for (const { before, condition, build } of plans.flatMap((plan) => redirect(state, flow, plan)))
+    buildRarely(state, before, condition, build);
 }
 
 function planLoop(module: ir.Module, shapes: Shapes, loop: Loop): Plan | undefined {
   const { addresses, ranges } = shapes.subject;
   const [latch, code] = [present(loop.latches[0]), [...loop.blocks].flatMap(ir.instructions)];
-  const leavesEarly = [...loop.blocks].some(
-    (block) => block !== latch && ir.successors(block).some((to) => !loop.blocks.has(to)),
-  );
-  if (leavesEarly || code.some((value) => isPerItem(value) || ir.opcode(value) === "fence")) return undefined;
+  if (!leavesOnlyAtLatch(loop) || code.some((value) => isPerItem(value) || ir.opcode(value) === "fence"))
+    return undefined;
 
   const addressOf = (access: ir.Value) => addresses.of(present(ir.accessedPointer(access)));
   const isStore = (access: ir.Value) => ir.opcode(access) === "store";
@@ -92,18 +89,13 @@ function planLoop(module: ir.Module, shapes: Shapes, loop: Loop): Plan | undefin
       accesses.slice(place + 1).every((other) => areIndependent(access, other))
     );
   };
-  /** Where rows of work-items share an element or have consecutive ones, a block of several rows does better. */
-  const isApartInRows = ({ access, step }: RowWalk) => {
-    const { row } = shapes.of(present(ir.accessedPointer(access)));
-    return shapes.block.rows === 1 || row === undefined || magnitude(row) > 4n * magnitude(step);
-  };
   const candidates = findRowWalks(module, shapes, loop).filter(
     (walk) =>
       walk.run >= SHORTEST_RUN &&
       magnitude(walk.step) >= module.sizeOf(accessedType(walk.access)) &&
       hasVectorLayout(module, walk.access) &&
       isOnEachTurn(walk.access) &&
-      isApartInRows(walk),
+      isApartInRows(shapes, walk.access, walk.step),
   );
   if (candidates.length === 0 || candidates.length * SHORTEST_RUN > MOST_IN_LOOP) return undefined;
   const walks = candidates
@@ -116,22 +108,19 @@ function planLoop(module: ir.Module, shapes: Shapes, loop: Loop): Plan | undefin
 }
 
 /** Points the walks at private arrays, and says how those are filled and emptied. */
-function redirect(builder: ir.Builder, func: ir.Func, { loop, turns, run, walks }: Plan): Transfer[] {
+function redirect(state: KernelState, flow: Flow, { loop, turns, run, walks }: Plan): Transfer[] {
+  const { builder } = state;
   const latch = present(loop.latches[0]);
   const [start, end] = [ir.firstOrdinary(loop.header), ir.terminator(latch)];
-  const turn = builder.before(present(ir.phis(loop.header)[0])).phi(builder.context.i32, "turn");
+  const turn = addTurnCounter(builder, flow, loop, builder.context.i32);
   builder.before(start);
-  const next = builder.binary("add", turn, 1n);
-  for (const { block } of ir.incoming(present(ir.phis(loop.header)[1])))
-    ir.addIncoming(turn, block === latch ? next : builder.i32(0), block);
-
   const slot = builder.binary("and", turn, BigInt(run - 1));
   const stages = walks.map(({ access, address, step }) => {
     const type = accessedType(access);
-    const array = builder.atStart(func).alloca(ir.arrayType(type, run));
+    const array = builder.atStart(flow.func).alloca(ir.arrayType(type, run));
     const pointer = buildAddress(builder.before(start), address);
     const isStore = ir.opcode(access) === "store";
-    ir.setOperand(access, Number(isStore), builder.gep(type, array, [slot]));
+    redirectAccess(state, access, builder.gep(type, array, [slot]));
     return { type, array, pointer, step, isStore, location: ir.nearestLocation(access) };
   });
 
@@ -157,11 +146,6 @@ function redirect(builder: ir.Builder, func: ir.Func, { loop, turns, run, walks 
     ...transfer(false, full, () => builder.binary("and", isAt(slot, 0), builder.not(isAt(turn, whole)))),
     ...transfer(false, rest, () => isAt(turn, whole)),
     ...transfer(true, full, () => isAt(slot, run - 1)),
-    ...transfer(true, rest, () => isAt(next, turns)),
+    ...transfer(true, rest, () => isAt(turn, turns - 1)),
   ];
-}
-
-function buildAddress(builder: ir.Builder, { root, terms, bits, scale, constant }: Address): ir.Value {
-  const index = buildSum(builder, terms, builder.context.int(bits));
-  return builder.offset(builder.gep(ir.arrayType(builder.context.i8, Number(scale)), root, [index]), constant);
 }
