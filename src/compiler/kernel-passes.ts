@@ -61,7 +61,7 @@ const tunesLanes = (state: KernelState) =>
 
 const STRUCTURE = "lower-switch,unreachableblockelim,loop-simplify,unify-loop-exits,loop-simplify,lcssa";
 const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>";
-const WITHIN_ITEM = "loop(indvars),loop-vectorize,slp-vectorizer,loop-unroll<O2>";
+const WITHIN_ITEM = "slp-vectorizer,loop(indvars),loop-vectorize,loop-unroll<O2>";
 const COMBINE = "instcombine<no-verify-fixpoint>";
 const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
 const HOIST = "loop-mssa(loop-rotate,licm)";
@@ -94,6 +94,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "inline-interior", when: isTuned, llvm: "always-inline,function(loop-simplify)" },
   { name: "fold-decided", when: isTuned, run: foldDecided },
   { name: "simplify-interior", when: isTuned, llvm: `function(${TIDY},${HOIST})` },
+  { name: "carry-loads", when: isTuned, llvm: "function(loop-load-elim)" },
   ...unrolling(1),
   ...unrolling(2),
   { name: "fold-unrolled", when: isTuned, run: foldDecided },

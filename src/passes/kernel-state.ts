@@ -73,6 +73,8 @@ export interface KernelState extends OneKernel {
   scalarOperands: { user: ir.Instruction; index: number; value: ir.Value }[];
   /** Whether a loop has been marked by `markRowWalks`. */
   walksRows?: boolean;
+  /** Whether the deepest loops all walk rows and carry no float, so that LLVM may vectorise them within a work-item. */
+  mapsRows?: boolean;
   /** The global size that the code sees, if `unflattenLaunch` has changed it. */
   range?: Size3;
   tallies: Tally[];

@@ -35,6 +35,7 @@ export function markUnrolling({
     const growth = new Map<Loop, number>();
     const ranges = rangesOf(flow, body.ranges);
     const chosen = new Map<Loop, number>();
+    const staysRolled = (loop: Loop) => !chosen.has(loop) && tripCount(ranges, loop)?.isFixed;
     for (const loop of flow.loops.toReversed()) {
       const code = [...loop.blocks].flatMap(ir.instructions);
       const size = loop.children.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
@@ -45,7 +46,7 @@ export function markUnrolling({
       if (indexesSmallArray(module, loop, code)) budget = LOOP_BUDGET.privateArray;
       else if (isMain && code.some((value) => ir.calleeName(value) === BARRIER))
         budget = keepsCounterLinear(loop) ? 0 : LOOP_BUDGET.barrier;
-      else if (isMain && turns <= PLAIN_TURNS) budget = LOOP_BUDGET.plain;
+      else if (isMain && turns <= PLAIN_TURNS && !loop.children.some(staysRolled)) budget = LOOP_BUDGET.plain;
       const unrolls = size * turns <= Math.min(budget, room + size);
       if (unrolls) {
         room -= size * (turns - 1);

@@ -2,7 +2,7 @@
  * Takes away each freedom by which a result could depend on the tier, the vector width or what was folded:
  *
  *   fmuladd(a, b, c)   ->  fma(a, b, c), or a multiplication and an addition where the CPU has no FMA
- *   minnum(a, b)       ->  b < a || a != a ? b : a
+ *   minnum(a, b)       ->  a < b || b != b ? a : b
  *   add nsw, fadd fast ->  add, fadd
  *
  * It needs the built-ins inlined, and must run before any of the launch is folded in.
@@ -47,8 +47,8 @@ const withoutFlags: Settler = (builder, instruction, [a, b, c]) => {
 const extremum =
   (beyond: "olt" | "ogt"): Settler =>
   (builder, _, operands) => {
-    // With a constant first, the test for NaN folds away.
-    const [a, b] = ir.isConstant(operands[1]) ? [operands[1], operands[0]] : operands;
+    // The test for NaN folds away on a constant. Else it is on the second operand, since the first often accumulates.
+    const [a, b] = ir.isConstant(operands[0]) ? operands : [operands[1], operands[0]];
     return builder.select(builder.fcmp("uno", a, a), b, builder.select(builder.fcmp(beyond, b, a), b, a));
   };
 

@@ -175,6 +175,6 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   if (simplest && chosen.length < CANDIDATES && !best.includes(simplest)) chosen.push(simplest);
   if (plain.block.lanes === 1 || !holdsSubGroups(state, scalar)) return chosen;
   const scalarRatio = judge(scalar).cost / present(best[0]).cost;
-  if (scalarRatio >= SCALAR_SPREAD) return chosen;
+  if (scalarRatio >= SCALAR_SPREAD && !state.mapsRows) return chosen;
   return chosen.toSpliced(scalarRatio < 1 ? 1 : chosen.length, 0, scalar);
 }

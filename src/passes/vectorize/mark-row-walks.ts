@@ -5,7 +5,7 @@
  *
  * One turn needs a gather. The turns of the unrolled loop load a short run from each row, and transpose.
  */
-import { Flow } from "../../analysis/flow.js";
+import { Flow, type Loop } from "../../analysis/flow.js";
 import { findRowWalks } from "../../analysis/row-walks.js";
 import { isPerItem } from "../../analysis/shapes.js";
 import { tripCount } from "../../analysis/trip-count.js";
@@ -21,9 +21,15 @@ const UNEVEN_TURNS = 4;
 export function markRowWalks(state: KernelState): void {
   const { builder, module, cpu } = state;
   const body = present(state.bodies[0]);
-  if (!new Flow(body.func).loops.some(({ blocks }) => blocks.size === 1)) return;
+  if (new Flow(body.func).loops.length === 0) return;
   const shapes = plainShapes(state, body);
   const { ranges, scope } = shapes.subject;
+  const weightOf = ({ header }: Loop) => ranges.flow.weightOf(header);
+  const deepest = Math.max(...ranges.flow.loops.map(weightOf));
+  const carriesFloat = ({ header }: Loop) => ir.phis(header).some((phi) => ir.isFloat(ir.typeOf(phi)));
+  state.mapsRows = ranges.flow.loops
+    .filter((loop) => weightOf(loop) === deepest)
+    .every((loop) => !carriesFloat(loop) && findRowWalks(module, shapes, loop).length > 0);
   for (const each of scope.all()) {
     const { loop } = each;
     if (!loop || each.inner.size > 0) continue;

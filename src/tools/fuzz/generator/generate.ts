@@ -11,6 +11,7 @@ import { barrier, exchange, ownRows, pingPong, tile } from "./groups.js";
 import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
 import { chooseSizes, declareIds, itemsIn, type Sizes } from "./ranges.js";
+import { rowAgain, rowMap, rowScan, triangle } from "./rows.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
 import { array, assignment, call, pointer, struct, table, union, variable, variablePlace } from "./variables.js";
 
@@ -33,7 +34,22 @@ const MOST_WORK = 400_000;
 const ALWAYS = [variable, variable, assignment, assignment, assignment, observation];
 const CONTROL = [branch, branch, loop, loop, loop, jump, jump, jump, choice, tangle, guard, wrappingGuard, untaken];
 const DATA = [array, array, union, table, pointer, call, struct, output, output, globalAtomics];
-const IDIOMS = [stencil, stencil, product, product, records, records, sweep, window, output];
+const IDIOMS = [
+  stencil,
+  stencil,
+  product,
+  product,
+  records,
+  records,
+  sweep,
+  window,
+  output,
+  rowMap,
+  rowMap,
+  rowScan,
+  rowAgain,
+  triangle,
+];
 const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {
@@ -109,7 +125,7 @@ export function generate(seed: number, portable = false): Generated {
   const some = <T>(kinds: T[], share: number) => kinds.filter(() => dice.chance(share));
   const kinds = plain
     ? [
-        ...(barriers ? [exchange, exchange, exchange, tile, pingPong, groupAtomics] : IDIOMS),
+        ...(barriers ? [exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics] : IDIOMS),
         ...some([loop, guard, table, struct], 0.15),
       ]
     : [...ALWAYS, ...some(CONTROL, 0.7), ...some(DATA, 0.4), ...some(IDIOMS, 0.1), ...(barriers ? TOGETHER : [])];
