@@ -67,7 +67,7 @@ export interface KernelState extends OneKernel {
   interior: Box | undefined;
   /** Whether the kernel's own vectors stay whole. It is only set for a kernel that is mostly wide vectors. */
   keepsVectors?: boolean;
-  /** Whether loops have been added or reshaped since they were given their structure. */
+  /** Whether `hoistRows` has added loops, which lack the structure of the others. */
   hasNewLoops?: boolean;
   /** What undoes the changes that only help vectors, should `chooseBlocks` take scalar code. No LLVM pass may run meanwhile. */
   scalarOperands: { user: ir.Instruction; index: number; value: ir.Value }[];

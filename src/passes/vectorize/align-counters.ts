@@ -3,7 +3,7 @@
  *
  *   for (k = id + 1; ...) a[k * n + id]   ->   for (k = (id & -32) + 1; ...) if (k >= id + 1) a[k * n + id]
  *
- * It needs loops with one entry and one latch, and leaves them so.
+ * It needs loops in LCSSA form with one entry and one latch, and leaves them so.
  */
 import { accessedType } from "../../analysis/access-groups.js";
 import { constantDifference } from "../../analysis/addresses.js";
@@ -35,9 +35,9 @@ export function alignCounters(state: KernelState): void {
     const isLong = id && (tripCount(ranges, loop)?.turns ?? SHARING) >= SHARING;
     return isLong && gains(state.module, shapes, loop, counter) ? [{ loop, counter, id }] : [];
   });
-  // A loop's handles go stale when one that is next to it or within it changes, so only one nest is aligned.
-  for (const { loop, counter, id } of findings.slice(0, 1)) align(state.builder, loop, counter, id);
-  state.hasNewLoops ||= findings.length > 0;
+  // Aligning a loop adds blocks to those around it, so each nest gets its outermost only.
+  for (const { loop, counter, id } of findings)
+    if (!findings.some((other) => other.loop !== loop && other.loop.blocks.has(loop.header))) align(state.builder, loop, counter, id);
 }
 
 /** Whether more accesses become uniform or consecutive than cease to be. */

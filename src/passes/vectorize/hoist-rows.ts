@@ -66,7 +66,7 @@ export function hoistRows(state: KernelState): void {
   }
   const copies = [...nests.values()].map((hoists) => redirect(state.builder, shapes, hoists));
   for (const copy of copies) copy();
-  state.hasNewLoops ||= copies.length > 0;
+  state.hasNewLoops = copies.length > 0;
 }
 
 const elementsOf = ({ levels }: Hoist) => levels.reduce((total, { turns }) => total * turns, 1);
