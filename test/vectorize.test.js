@@ -1,24 +1,12 @@
-/**
- * One small kernel for each technique of the CPU pipeline. Each must give the values that JavaScript computes, at every
- * tier and in every candidate, from buffers that end at a guard page; and its tuned code must show the technique.
- */
+/** One small kernel for each technique of the CPU pipeline. Those for rows are in rows.test.js. */
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileKernel } from "../dist/compiler/compile-kernel.js";
-import { allocate, compile } from "../dist/index.js";
+import { compile } from "../dist/index.js";
 import { factsOf } from "../dist/runtime/facts.js";
 import { ArgumentBlock } from "../dist/runtime/launch.js";
+import { clamp, filled, scrambled, sum, testTechniques } from "./support/techniques.js";
 
-function filled(Type, length, value = () => 0) {
-  const array = new Type(allocate(length * Type.BYTES_PER_ELEMENT, { alignment: 1 }));
-  for (let index = 0; index < length; index++) array[index] = value(index);
-  return array;
-}
-const scrambled = (limit) => (index) => (Math.imul(index + 1, 2654435761) >>> 7) % limit;
-const sum = (count, term) => Array.from({ length: count }, (_, index) => term(index)).reduce((a, b) => a + b, 0);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
-/** `out` is `int` unless it says otherwise. `shows` gets the remarks' kinds, the final IR, and the artifact. */
 const CASES = {
   "a guard leaves the interior unmasked": {
     kernel:
@@ -126,40 +114,6 @@ const CASES = {
     shows: ({ artifact }) =>
       assert.equal(artifact.remarks.filter(({ reason }) => /loaded together/.test(reason)).length, 2),
   },
-  "a local array with a row for each work-item is transposed": {
-    kernel: `(global int* out, int n) {
-      local int a[32][41];
-      int i = get_local_id(0);
-      for (int k = 0; k < n; k++) a[i][k] = i * k + get_group_id(0);
-      barrier(CLK_LOCAL_MEM_FENCE);
-      int s = a[5][5];
-      for (int k = 0; k <= i; k++) s += a[i][k + 8] * a[k][k + 1];
-      out[get_global_id(0)] = s; }`,
-    range: { global: [96], local: [32] },
-    args: { n: 40 },
-    out: [
-      96,
-      (id) => {
-        const [i, group] = [id % 32, id >> 5];
-        return 25 + group + sum(i + 1, (k) => (i * (k + 8) + group) * (k * (k + 1) + group));
-      },
-    ],
-    shows: ({ kinds }) => assert.ok(!kinds.includes("gather") && !kinds.includes("scatter")),
-  },
-  "a local array whose rows overlap stays as it is": {
-    kernel: `(global int* out, int n) {
-      local int a[33 * 40];
-      int i = get_local_id(0), s = 0;
-      for (int k = 0; k < n; k++) a[i * 40 + k] = i * 40 + k;
-      if (i == 0) a[32 * 40] = 32 * 40;
-      barrier(CLK_LOCAL_MEM_FENCE);
-      for (int k = 0; k <= n; k++) s += a[i * 40 + k] * k;
-      out[i] = s; }`,
-    range: { global: [32], local: [32] },
-    args: { n: 40 },
-    out: [32, (i) => sum(41, (k) => (i * 40 + k) * k)],
-    shows: ({ kinds }) => assert.ok(kinds.includes("scatter") || kinds.includes("shuffled")),
-  },
   "a bitwise function of three values is one instruction where the CPU has it": {
     kernel: `(global const int* in, global int* out) {
       int i = get_global_id(0), a = in[i], b = in[i + 100], c = in[i + 200];
@@ -180,6 +134,15 @@ const CASES = {
     args: { in: filled(Float32Array, 64, (i) => [2.7, -2.7, 3e9, -3e9, Number.NaN, 2 ** 31 - 128][i % 6]) },
     out: [64, (i) => [2, -2, -(2 ** 31), -(2 ** 31), -(2 ** 31), 2 ** 31 - 128][i % 6]],
     shows: ({ text }) => assert.match(text, /call .*cvtt/),
+  },
+  "the fields of a record are stored together, though branches part them": {
+    kernel: `(global const int* in, global int* out, global int* odd) {
+      int i = get_global_id(0);
+      for (int k = 0; k < 4; k++) { int v = in[4 * i + k]; if (v & 1) odd[i] = k; out[4 * i + k] = v + k; } }`,
+    range: { global: [320] },
+    args: { in: filled(Int32Array, 1280, scrambled(99)), odd: filled(Int32Array, 320) },
+    out: [1280, (i, { in: values }) => values[i] + (i & 3)],
+    shows: ({ artifact }) => assert.equal(artifact.remarks.filter(({ kind }) => kind === "shuffled").length, 2),
   },
   "the bytes of a pixel are one word": {
     kernel:
@@ -560,37 +523,7 @@ const CASES = {
   },
 };
 
-for (const [
-  name,
-  {
-    prelude = "",
-    kernel,
-    range,
-    args,
-    out: [length, value, Type = Int32Array],
-    shows,
-  },
-] of Object.entries(CASES)) {
-  test(name, async () => {
-    const program = await compile(`${prelude}kernel void k${kernel}`, { timeout: 30 });
-    const expected = Type.from({ length }, (_, index) => value(index, args));
-    const fresh = () => ({ ...args, out: new Type(allocate(expected.byteLength, { alignment: 1 })) });
-    const check = (options) => {
-      const given = fresh();
-      const report = program.kernel("k", options).runSync(range, given);
-      assert.deepEqual(given.out, expected, JSON.stringify(options));
-      return report;
-    };
-    check({ tier: "scalar" });
-    check({ tier: "quick" });
-    check({ tier: "tuned", cpu: "x86-64" });
-    const { candidates } = check({ tier: "tuned" });
-    for (let candidate = 1; candidate < candidates; candidate++) check({ tier: "tuned", candidate });
-
-    const artifact = compileKernel({ ...program.kernel("k").request(range, fresh(), "tuned"), emit: "llvm" });
-    shows({ artifact, text: artifact.text, kinds: [...new Set(artifact.remarks.map(({ kind }) => kind))].sort() });
-  });
-}
+testTechniques(CASES);
 
 test("lanes run along the first dimension when nothing says that there are others", async () => {
   const { artifact } = await compile("kernel void k(global float* x) { x[get_global_id(0)] *= 3; }");

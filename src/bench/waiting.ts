@@ -1,6 +1,6 @@
 /** `npm run bench -- --waiting`: what a running program waits for, on glasscl and on its peers. */
 import { parse } from "node:path";
-import { InternalError } from "../support/errors.js";
+import { InputError, InternalError } from "../support/errors.js";
 import { geometricMean } from "../support/statistics.js";
 import { trialOf } from "../tools/platform/trial-of.js";
 import { openLaunch } from "../tools/subject/open.js";
@@ -26,6 +26,7 @@ export async function benchWaiting(
   peers: Record<string, InstalledPeer>,
   { seconds }: { seconds: number },
 ) {
+  if (Object.keys(peers).length === 0) throw new InputError("--waiting gives ratios, so it needs a peer");
   const rows: (number | undefined)[][] = [];
   printLine(
     "ms, best peer's",

@@ -22,6 +22,7 @@ import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
 import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
 import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
 import { hoistRows } from "../passes/vectorize/hoist-rows.js";
+import { joinAccesses } from "../passes/vectorize/join-accesses.js";
 import { keepVectors } from "../passes/vectorize/keep-vectors.js";
 import { markRowWalks } from "../passes/vectorize/mark-row-walks.js";
 import { outlineRetries } from "../passes/vectorize/outline-retries.js";
@@ -132,6 +133,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
   },
   { name: "drop-markers-2", when: isOptimised, run: dropMarkers },
+  { name: "join-accesses", when: tunesLanes, run: joinAccesses },
   { name: "stage-rows", when: tunesLanes, run: stageRows },
   { name: "read-ahead", when: tunesLanes, run: readAhead },
   { name: "restore-locations-1", when: isOptimised, run: restoreLocations },

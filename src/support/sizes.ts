@@ -3,3 +3,5 @@
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
 export const product = (sizes: readonly number[]): number => sizes.reduce((total, size) => total * size, 1);
+
+export const powerOfTwoAbove = (count: number): number => 2 ** Math.ceil(Math.log2(count));

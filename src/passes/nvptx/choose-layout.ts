@@ -1,4 +1,5 @@
 /** Lists the ways worth trying to lay a hot launch over the GPU's threads, and takes the candidate that was asked for. */
+
 import { rootOf } from "../../analysis/addresses.js";
 import { instructionsUsing } from "../../analysis/call-graph.js";
 import { Flow } from "../../analysis/flow.js";
@@ -7,7 +8,7 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { GPU_LIMITS, WARP_LANES } from "../../opencl/ptx.js";
 import type { Size3 } from "../../opencl/signature.js";
-import { roundUp } from "../../support/sizes.js";
+import { powerOfTwoAbove, product, roundUp } from "../../support/sizes.js";
 import { sum } from "../../support/statistics.js";
 import { DIMENSIONS, perDimension } from "../kernel-state.js";
 import { type GpuState, type Layout, registerName } from "./state.js";
@@ -38,9 +39,6 @@ const COPIES = {
   ],
 } as const;
 
-const product = ([x, y, z]: Size3) => x * y * z;
-const powerAbove = (size: number) => 2 ** Math.ceil(Math.log2(size));
-
 export const localVariables = ({ module }: GpuState): ir.Global[] =>
   module.globals().filter((global) => ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local && ir.isUsed(global));
 
@@ -50,7 +48,7 @@ export const strideOf = ({ module }: GpuState, variable: ir.Global): number =>
 
 /** Rows of `width` threads where the range has several, and what room is left goes to the other dimensions. */
 function shapeBlock(range: Size3, width: number): Size3 {
-  let room = Math.min(Math.max(powerAbove(product(range) / ENOUGH_BLOCKS), WARP_LANES), BLOCK_THREADS);
+  let room = Math.min(Math.max(powerOfTwoAbove(product(range) / ENOUGH_BLOCKS), WARP_LANES), BLOCK_THREADS);
   const shape: Size3 = [1, 1, 1];
   for (const [axis, limit] of [
     [0, width],
@@ -58,7 +56,7 @@ function shapeBlock(range: Size3, width: number): Size3 {
     [2, GPU_LIMITS.groupDepth],
     [0, room],
   ] as const) {
-    const factor = Math.min(powerAbove(range[axis]) / shape[axis], limit, room);
+    const factor = Math.min(powerOfTwoAbove(range[axis]) / shape[axis], limit, room);
     shape[axis] *= factor;
     room /= factor;
   }

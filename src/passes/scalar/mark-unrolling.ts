@@ -19,7 +19,7 @@ const PLAIN_TURNS = 32;
 const BOUNDED_TURNS = 8;
 /** A longer array would not fit in registers anyway. */
 const ARRAY_BYTES = 1024;
-/** Beside this many instructions of code that branches, an access costs too little to pay for compiling each turn. */
+/** On a CPU, beside this many instructions of code that branches, an access costs too little to pay for compiling each turn. */
 const WORK_PER_ACCESS = 40;
 
 export function markUnrolling({
@@ -29,21 +29,24 @@ export function markUnrolling({
   request,
 }: OneKernel & { bodies: Pick<Body, "func" | "ranges">[] }): void {
   const full = [builder.context.node(["llvm.loop.unroll.full"])];
+  const never = [builder.context.node(["llvm.loop.unroll.disable"])];
   for (const [index, body] of bodies.entries()) {
     const flow = new Flow(body.func);
     let room = BODY_BUDGET - ir.allInstructions(body.func).length;
     const growth = new Map<Loop, number>();
     const ranges = rangesOf(flow, body.ranges);
     const chosen = new Map<Loop, number>();
-    const staysRolled = (loop: Loop) => !chosen.has(loop) && tripCount(ranges, loop)?.isFixed;
+    const staysRolled = (loop: Loop) => !request.gpu && !chosen.has(loop) && tripCount(ranges, loop)?.isFixed;
     for (const loop of flow.loops.toReversed()) {
       const code = [...loop.blocks].flatMap(ir.instructions);
       const size = loop.children.reduce((total, child) => total + (growth.get(child) ?? 0), code.length);
       const count = tripCount(ranges, loop);
       const turns = count && (count.isFixed || count.turns <= BOUNDED_TURNS) ? count.turns : Number.POSITIVE_INFINITY;
       const isMain = index === 0 && request.tier === "tuned";
+      const branches = !request.gpu && loop.children.length === 0 && loop.blocks.size > 1;
+      const fewAccesses = branches ? code.length / WORK_PER_ACCESS : 0;
       let budget = 0;
-      if (indexesSmallArray(module, loop, code)) budget = LOOP_BUDGET.privateArray;
+      if (countArrayAccesses(module, loop, code) > fewAccesses) budget = LOOP_BUDGET.privateArray;
       else if (isMain && code.some((value) => ir.calleeName(value) === BARRIER))
         budget = keepsCounterLinear(loop) ? 0 : LOOP_BUDGET.barrier;
       else if (isMain && turns <= PLAIN_TURNS && !loop.children.some(staysRolled)) budget = LOOP_BUDGET.plain;
@@ -52,6 +55,9 @@ export function markUnrolling({
         room -= size * (turns - 1);
         chosen.set(loop, turns);
       }
+      // LLVM would unroll a small one unasked, and its copies of the inner loop could share nothing.
+      if (!unrolls && size * turns <= LOOP_BUDGET.plain && loop.children.some(staysRolled))
+        ir.setLoopHints(ir.terminator(present(loop.latches[0])), never);
       growth.set(loop, (unrolls ? size * turns : size) - code.length);
     }
     for (const [loop, turns] of chosen) ir.setLoopHints(countTurns(builder, flow, loop, turns), full);
@@ -86,15 +92,14 @@ const keepsCounterLinear = (loop: Loop): boolean =>
       ir.incoming(phi).some(({ value }) => ["shl", "lshr", "ashr", "sdiv", "mul"].includes(ir.opcode(value))),
     );
 
-function indexesSmallArray(module: ir.Module, loop: Loop, code: readonly ir.Instruction[]): boolean {
+/** Those of small private arrays, at places that the loop counts through. */
+function countArrayAccesses(module: ir.Module, loop: Loop, code: readonly ir.Instruction[]): number {
   const counted = new Set<ir.Value>(
     ir.phis(loop.header).filter((phi) => ir.incoming(phi).some(({ value }) => ir.isConstant(value))),
   );
-  const accesses = code.filter((value) => {
+  return code.filter((value) => {
     if (ir.opcode(value) !== "load" && ir.operands(value).some((input) => counted.has(input))) counted.add(value);
     const root = ir.opcode(value) === "getelementptr" && counted.has(value) ? rootOf(value) : undefined;
     return root !== undefined && ir.opcode(root) === "alloca" && module.sizeOf(ir.allocatedType(root)) <= ARRAY_BYTES;
-  });
-  const branches = loop.children.length === 0 && loop.blocks.size > 1;
-  return accesses.length > (branches ? code.length / WORK_PER_ACCESS : 0);
+  }).length;
 }

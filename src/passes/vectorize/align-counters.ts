@@ -37,7 +37,8 @@ export function alignCounters(state: KernelState): void {
   });
   // Aligning a loop adds blocks to those around it, so each nest gets its outermost only.
   for (const { loop, counter, id } of findings)
-    if (!findings.some((other) => other.loop !== loop && other.loop.blocks.has(loop.header))) align(state.builder, loop, counter, id);
+    if (!findings.some((other) => other.loop !== loop && other.loop.blocks.has(loop.header)))
+      align(state.builder, loop, counter, id);
 }
 
 /** Whether more accesses become uniform or consecutive than cease to be. */

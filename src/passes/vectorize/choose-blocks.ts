@@ -58,7 +58,7 @@ export function chooseBlocks(state: KernelState): void {
     for (const { user, index, value } of state.scalarOperands) ir.setOperand(user, index, value);
     const reason =
       plans.length > 1
-        ? "scalar code is a candidate where much of the work is gathers, scatters or atomics"
+        ? "scalar code is a candidate where much of the work is gathers, scatters, atomics or walks along rows"
         : "there are too few work-items to fill a vector";
     state.remarks.push(refusal(reason, ir.firstOrdinary(ir.entryBlock(main.func))));
   }

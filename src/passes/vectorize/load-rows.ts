@@ -8,8 +8,9 @@
 import type { AccessGroup } from "../../analysis/access-groups.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { powerOfTwoAbove } from "../../support/sizes.js";
 import { anyLane, firstLane, isFull } from "./mask.js";
-import { lengthen, permute, powerOfTwoAbove } from "./permute.js";
+import { lengthen, permute } from "./permute.js";
 import type { IndexedSite, Sites } from "./sites.js";
 import type { Widener } from "./widener.js";
 import { loadVector } from "./windows.js";

@@ -35,6 +35,9 @@ export function markRowWalks(state: KernelState): void {
     if (!loop || each.inner.size > 0) continue;
     const code = [...loop.blocks].flatMap(ir.instructions);
     if (loop.blocks.size > 1 || code.some(isPerItem)) continue;
+    // Where data decides the end, each unrolled turn would keep its own exit.
+    const test = ir.branchCondition(ir.terminator(loop.header));
+    if (!test || dependsOnLoad(loop, test)) continue;
     const runs = findRowWalks(module, shapes, loop).map(({ run }) => run);
     const turns = Math.min(Math.max(0, ...runs), shapes.isDivergentLoop(each) ? UNEVEN_TURNS : cpu.vectorBytes / 4);
     if (turns < 2 || turns * code.length > SIZE_LIMIT || (tripCount(ranges, loop)?.turns ?? turns) < turns) continue;
@@ -42,4 +45,14 @@ export function markRowWalks(state: KernelState): void {
     ir.setLoopHints(ir.terminator(loop.header), [hint]);
     state.walksRows = true;
   }
+}
+
+function dependsOnLoad({ blocks }: Loop, test: ir.Value): boolean {
+  const reached = new Set([test]);
+  for (const value of reached) {
+    if (!ir.isInstruction(value) || !blocks.has(ir.blockOf(value))) continue;
+    if (ir.opcode(value) === "load") return true;
+    for (const input of ir.operands(value)) reached.add(input);
+  }
+  return false;
 }

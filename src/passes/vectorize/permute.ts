@@ -85,5 +85,3 @@ export function lengthen(builder: ir.Builder, vector: ir.Value, length: number):
         Array.from({ length }, (_, lane) => (lane < before ? lane : NONE)),
       );
 }
-
-export const powerOfTwoAbove = (count: number): number => 2 ** Math.ceil(Math.log2(count));

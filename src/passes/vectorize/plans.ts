@@ -1,11 +1,10 @@
 /** The blocks that suit a launch, and how much of it each would cover. */
 import type { Block } from "../../analysis/shapes.js";
 import { LAUNCH_FIELDS } from "../../opencl/artifact.js";
-import { roundUp } from "../../support/sizes.js";
+import { powerOfTwoAbove, roundUp } from "../../support/sizes.js";
 import { DIMENSIONS, type Dimension, type KernelState, type Layout, ONE_ITEM } from "../kernel-state.js";
 import { hasEvenGroups, knownField } from "../workgroup/bodies.js";
 import { blockExtent, gridOrigin, SHORT_ROW } from "../workgroup/tiling.js";
-import { powerOfTwoAbove } from "./permute.js";
 
 export interface Plan {
   block: Block;

@@ -10,8 +10,9 @@
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { entryOf } from "../../support/maps.js";
+import { powerOfTwoAbove } from "../../support/sizes.js";
 import { asInteger, either, isFull, knownLanes } from "./mask.js";
-import { lengthen, NONE, type Pick, permute, powerOfTwoAbove } from "./permute.js";
+import { lengthen, NONE, type Pick, permute } from "./permute.js";
 import type { Widener } from "./widener.js";
 
 /** One vector's worth of accesses: each lane's offset in bytes, and the lanes that run. */

@@ -1,4 +1,5 @@
 /** Makes a random kernel, and a launch of it, that is free of races and of undefined behaviour. */
+import { product as countOf } from "../../../support/sizes.js";
 import type { BufferSpec } from "../../subject/launch-schema.js";
 import { code, joined, layOut, mentions, type Node, print } from "../tree.js";
 import { globalAtomics, groupAtomics } from "./atomics.js";
@@ -10,7 +11,7 @@ import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from 
 import { barrier, exchange, ownRows, pingPong, tile } from "./groups.js";
 import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
-import { chooseSizes, declareIds, itemsIn, type Sizes } from "./ranges.js";
+import { chooseSizes, declareIds, type Sizes } from "./ranges.js";
 import { rowAgain, rowMap, rowScan, triangle } from "./rows.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
 import { array, assignment, call, pointer, struct, table, union, variable, variablePlace } from "./variables.js";
@@ -135,7 +136,7 @@ export function generate(seed: number, portable = false): Generated {
     types,
     indexType: dice.pick(["int", "int", "int", "uint", "ulong", "long"]),
     statements: kinds,
-    mostRepeats: Math.max(Math.floor(MOST_WORK / itemsIn(sizes.global)), 25),
+    mostRepeats: Math.max(Math.floor(MOST_WORK / countOf(sizes.global)), 25),
   };
   const draft = new Draft(traits, plain ? dice.between(1, 2) : dice.between(isWide ? 2 : 3, isWide ? 4 : 10));
   draft.kernelScope.set("hash", code`uint hash = 1;`);

@@ -160,7 +160,16 @@ export function records(scope: Scope): Node | undefined {
     const operator = dice.chance(0.8) ? "=" : type.kind === "float" ? "+=" : "^=";
     return statement(code`${name}[${target(offset).text}] ${operator} ${values[at] ?? ""};`);
   });
-  const body = code`${loads}${dice.chance(0.3) ? stores.toReversed() : stores}`;
+  const parted = () =>
+    values.flatMap((value, at) => [
+      loads[at] ?? "",
+      statement(code`if ${condition(scope, VARYING)} {${observe(scope, value, type)}}`),
+      stores[at] ?? "",
+    ]);
+  const body =
+    values.length <= 4 && dice.chance(0.3)
+      ? code`${parted()}`
+      : code`${loads}${dice.chance(0.3) ? stores.toReversed() : stores}`;
   return statement(dice.chance(0.3) ? code`if ${condition(scope, VARYING)} {\n${body}}` : body, { bodies: [body] });
 }
 

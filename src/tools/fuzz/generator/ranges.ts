@@ -1,4 +1,5 @@
 /** The sizes of a launch, and the ids by which a kernel finds its place in it. */
+import { product } from "../../../support/sizes.js";
 import { code } from "../tree.js";
 import { type Dice, times } from "./dice.js";
 import { GROUP_UNIFORM, type Level, type Scope, UNIFORM, VARYING } from "./draft.js";
@@ -17,8 +18,6 @@ const GROUP_SHAPES = [
   "1x1 1x8 1x64 2x2 3x5 4x4 4x16 8x8 8x8 16x1 16x4 16x16 16x16 17x3 32x2 32x8 64x1 32x32",
   "1x1x1 1x1x8 2x3x4 4x4x4 8x2x2 8x8x2 16x2x2 5x1x3 32x1x2",
 ].map((shapes) => shapes.split(" ").map((shape) => shape.split("x").map(Number)));
-
-export const itemsIn = (sizes: number[]) => sizes.reduce((total, extent) => total * extent);
 
 interface Wanted {
   /** The kernel uses the local size, so it must be given. */
@@ -95,6 +94,6 @@ export function declareIds(scope: Scope, { global, local, offset }: Sizes, group
     const flat = ids.reduceRight((row, column) => rowMajor(row, size(scope, extentOf(column)), column));
     return ids.length === 1 ? flat : declare(name, flat.text, 0, extentOf(flat), flat.level);
   };
-  scope.group = { ids: items, item: flatten("item", items), number: flatten("group", groups), size: itemsIn(local) };
+  scope.group = { ids: items, item: flatten("item", items), number: flatten("group", groups), size: product(local) };
   scope.indices.push(scope.group.item);
 }
