@@ -2,6 +2,16 @@
 import assert from "node:assert/strict";
 import { filled, scrambled, sum, testTechniques } from "./support/techniques.js";
 
+/** A test that is too long for LLVM to move to the end of its loop. */
+const LONG_TEST =
+  "(k * k * 31 + (k >> 1) * 17 ^ k * 13 >> 2 ^ k * k * k >> 3 ^ (k + 5) * (k + 9) >> 1 ^ (k | 6) * 11) & 3";
+const passesLongTest = new Function("k", `return ${LONG_TEST}`);
+function lastOdd(start) {
+  let last = 0;
+  for (let k = start; passesLongTest(k); k++) if (k & 1) last = k;
+  return last;
+}
+
 testTechniques({
   "a pointer that walks along a row is transposed as an index is": {
     kernel: `(global const int* in, global int* out, int n) {
@@ -37,6 +47,24 @@ testTechniques({
     args: { n: 45 },
     out: [70 * 45, (i) => Math.max(0, 2 * Math.floor((i % 45) / 3) - 1)],
     shows: ({ artifact }) => assert.ok(artifact.candidates > 1),
+  },
+  "an element that an inner loop writes is read after that loop": {
+    kernel: `(global int* out, global int* rows, int n) {
+      int i = get_global_id(0), s = 0;
+      for (int j = 0; j < n; j++) {
+        for (int k = i + j; ${LONG_TEST}; k++) if (k & 1) rows[i * n + j] = k;
+        s += rows[i * n + j];
+      }
+      out[i] = s; }`,
+    range: { global: [40] },
+    args: {
+      get rows() {
+        return filled(Int32Array, 1600);
+      },
+      n: 40,
+    },
+    out: [40, (i) => sum(40, (j) => lastOdd(i + j))],
+    shows: ({ kinds }) => assert.ok(kinds.includes("gather")),
   },
   "a row that an outer loop reads again is copied once": {
     kernel: `(global const int* in, global const int* centres, global int* out, int d, int n) {

@@ -80,7 +80,9 @@ function planLoop(module: ir.Module, shapes: Shapes, loop: Loop): Plan | undefin
     const [first, second] = [addressOf(earlier), addressOf(later)];
     if ((!isStore(earlier) && !isStore(later)) || areSeparate(first.root, second.root)) return true;
     const isSame = first.key === second.key && first.constant === second.constant;
-    return isSame && !isStore(earlier) && accessedType(earlier) === accessedType(later);
+    // The body of an inner loop may be listed after what follows that loop.
+    const comesFirst = ranges.flow.dominates(ir.blockOf(earlier), ir.blockOf(later));
+    return isSame && comesFirst && !isStore(earlier) && accessedType(earlier) === accessedType(later);
   };
   const mayMove = (access: ir.Instruction) => {
     const place = accesses.indexOf(access);

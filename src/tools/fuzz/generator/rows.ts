@@ -1,6 +1,7 @@
 /** Loops in which each work-item goes along a row of its own, or along its side of a triangle. */
-import { code, type Node, type Part, statement } from "../tree.js";
+import { code, joined, type Node, type Part, statement } from "../tree.js";
 import { newInput, observe, outputOf, ownIndex, reader } from "./buffers.js";
+import { times } from "./dice.js";
 import { inKernel, pickType, type Scope, turnsWithin, UNIFORM, VARYING } from "./draft.js";
 import { condition, expression } from "./expressions.js";
 import { apply, compare, constant, fromZero, type Index, rowMajor, size } from "./indices.js";
@@ -51,6 +52,13 @@ export function rowMap(scope: Scope): Node | undefined {
         code`${at()} = ${at(1)} - ${sum};`,
         code`if (${test()}) ${at()} = ${sum}; else ${at()} = ${value};`,
         code`if (${test()}) ${at()} = ${sum};`,
+        // The long test keeps the exit at the top of the inner loop.
+        code`for (uint k = 0; (k < 3) & ((${joined(
+          times(8, (shift) => code`(k + ${name}) * (k + ${shift}) >> ${shift}`),
+          " ^ ",
+        )} | 1) != 9); k++)
+          if (${test()}) ${at()} = ${sum};
+        ${sum} += ${at()};`,
       ]),
     ),
   ];
