@@ -12,6 +12,12 @@ function lastOdd(start) {
   return last;
 }
 
+function growTo(bound) {
+  let [s, turns] = [2, 1];
+  for (; s < bound; turns++) s += (s >> 3) + 1;
+  return { s, turns };
+}
+
 testTechniques({
   "a pointer that walks along a row is transposed as an index is": {
     kernel: `(global const int* in, global int* out, int n) {
@@ -98,6 +104,42 @@ testTechniques({
     args: { in: filled(Uint8Array, 300 * 29, (i) => (i % 29 === 28 || i % 97 === 0 ? 0 : i % 200 || 1)), n: 29 },
     out: [300, (i, { in: text }) => sum(text.indexOf(0, 29 * i) - 29 * i, (j) => text[29 * i + j])],
     shows: ({ text }) => assert.match(text, /4088|4089/),
+  },
+  "work-items that exchange values keep their own counts": {
+    options: "-cl-std=CL3.0",
+    kernel: `(global const int* in, global int* out) {
+      int i = get_global_id(0), s = 0;
+      for (int k = i + 1; k < i + 201; k++) s += sub_group_shuffle_xor(in[k * 64 + i], 1);
+      out[i] = s; }`,
+    range: { global: [64], local: [64] },
+    args: { in: filled(Int32Array, 264 * 64, scrambled(99)) },
+    out: [64, (i, { in: values }) => sum(200, (turn) => values[((i ^ 1) + 1 + turn) * 64 + (i ^ 1)])],
+    shows: ({ kinds }) => assert.ok(kinds.includes("gather")),
+  },
+  "a loop's length is not fixed if its last run sets its bound": {
+    kernel: `(global const int* in, global int* out, global int* odd) {
+      int i = get_global_id(0), bound = 1000;
+      for (int c = 0; c < in[0] + 2; c++) {
+        int s = 1, j = 0;
+        _Pragma("nounroll") do {
+          int v = in[i * 50 + j];
+          if (v & 1) odd[i] = v;
+          out[i * 100 + c * 50 + j++] = v;
+          s += (s >> 3) + 1;
+        } while (s < bound);
+        bound = 1000 + (1000 - s) * 20;
+      } }`,
+    range: { global: [64] },
+    args: { in: filled(Int32Array, 3200, (i) => i), odd: filled(Int32Array, 64) },
+    out: [
+      6400,
+      (at) => {
+        const first = growTo(1000);
+        const { turns } = at % 100 < 50 ? first : growTo(1000 + (1000 - first.s) * 20);
+        return at % 50 < turns ? Math.floor(at / 100) * 50 + (at % 50) : 0;
+      },
+    ],
+    shows: ({ kinds }) => assert.ok(kinds.includes("scatter")),
   },
   "neighbours go through a triangular loop with one count": {
     kernel: `(global const int* in, global int* out, int n) {

@@ -43,10 +43,17 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
   const from = (phi: ir.Instruction, inside: boolean) =>
     present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
   const goesOn = ir.successors(latch)[0] === loop.header ? -1n : 0n;
-  let played = new Ranges(ranges.flow, new Map());
+  // What comes from outside is given too, since it may depend on an earlier run of this loop.
+  const outside = [...new Set([...loop.blocks].flatMap(ir.instructions).flatMap(ir.operands))]
+    .filter((value) => ir.isInstruction(value) && !loop.blocks.has(ir.blockOf(value)) && ir.isInteger(ir.typeOf(value)))
+    .map((value) => [value, ranges.of(value)] as const);
+  let played = new Ranges(ranges.flow, new Map(outside));
   for (let turns = 1; turns <= TURNS_PLAYED; turns++) {
     const before = played;
-    played = new Ranges(ranges.flow, new Map(phis.map((phi) => [phi, before.of(from(phi, turns > 1))])));
+    played = new Ranges(
+      ranges.flow,
+      new Map([...outside, ...phis.map((phi) => [phi, before.of(from(phi, turns > 1))] as const)]),
+    );
     const outcome = onlyValue(played.of(test));
     if (outcome !== goesOn) return outcome === undefined ? undefined : { turns, isFixed: true };
   }

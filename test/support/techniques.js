@@ -22,6 +22,7 @@ export function testTechniques(cases) {
     name,
     {
       prelude = "",
+      options = "",
       kernel,
       range,
       args,
@@ -30,13 +31,13 @@ export function testTechniques(cases) {
     },
   ] of Object.entries(cases)) {
     test(name, async () => {
-      const program = await compile(`${prelude}kernel void k${kernel}`, { timeout: 30 });
+      const program = await compile(`${prelude}kernel void k${kernel}`, { timeout: 30, options });
       const expected = Type.from({ length }, (_, index) => value(index, args));
       const fresh = () => ({ ...args, out: new Type(allocate(expected.byteLength, { alignment: 1 })) });
-      const check = (options) => {
+      const check = (choice) => {
         const given = fresh();
-        const report = program.kernel("k", options).runSync(range, given);
-        assert.deepEqual(given.out, expected, JSON.stringify(options));
+        const report = program.kernel("k", choice).runSync(range, given);
+        assert.deepEqual(given.out, expected, JSON.stringify(choice));
         return report;
       };
       check({ tier: "scalar" });

@@ -7,6 +7,7 @@
  */
 import { accessedType } from "../../analysis/access-groups.js";
 import { constantDifference } from "../../analysis/addresses.js";
+import { crossLane } from "../../analysis/cross-lane.js";
 import type { Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { constantStep } from "../../analysis/ranges.js";
@@ -46,7 +47,8 @@ function gains(module: ir.Module, shapes: Shapes, loop: Loop, counter: ir.Value)
   const { addresses, ranges } = shapes.subject;
   const axis = shapes.of(counter).lane === 1n ? "lane" : "row";
   const code = [...loop.blocks].flatMap(ir.instructions);
-  if (shapes.of(counter)[axis] !== 1n || code.some(isPerItem)) return false;
+  // Work-items that exchange values must stay on the same turn.
+  if (shapes.of(counter)[axis] !== 1n || code.some((value) => isPerItem(value) || crossLane(value))) return false;
   let gain = 0;
   for (const access of code) {
     const pointer = ir.accessedPointer(access);

@@ -90,15 +90,17 @@ function split(builder: ir.Builder, func: ir.Func, low: ir.Value, high: ir.Value
   const join = (upper: ir.Value) => builder.binary("add", builder.binary("mul", upper, size), low);
   builder.atStart(func);
   const whole = join(high) as ir.Instruction;
-  for (const user of users) {
+  const divisions = users.flatMap((user) => {
     const found = division(low, user);
-    if (found && found.divisor % size === 0n) {
-      const times = found.divisor / size;
-      const part = () => builder.before(user).binary(found.gives, high, times);
-      if (found.gives === "udiv") ir.replace(user, times === 1n ? high : part());
-      else ir.replace(user, times === 1n ? low : join(part()));
-    } else
-      for (const [index, input] of ir.operands(user).entries()) if (input === low) ir.setOperand(user, index, whole);
+    return found && found.divisor % size === 0n ? [{ user, gives: found.gives, times: found.divisor / size }] : [];
+  });
+  // These come first, since a remainder's users will rightly use `low`.
+  for (const user of users.filter((each) => !divisions.some(({ user }) => user === each)))
+    for (const [index, input] of ir.operands(user).entries()) if (input === low) ir.setOperand(user, index, whole);
+  for (const { user, gives, times } of divisions) {
+    const part = () => builder.before(user).binary(gives, high, times);
+    if (gives === "udiv") ir.replace(user, times === 1n ? high : part());
+    else ir.replace(user, times === 1n ? low : join(part()));
   }
   return whole;
 }
