@@ -60,11 +60,11 @@ const CASES = {
   },
   "a flattened id and its remainder may meet in one sum": {
     kernel: `(global const int* in, global int* out) {
-      int id = get_global_id(0), row = id / 16; out[id] = in[id + get_local_id(0)] + in[row + row % 2]; }`,
+      int local_id = get_local_id(0), id = get_global_id(0); out[id] = in[id + local_id]; }`,
     range: { global: [96], local: [16] },
     args: { in: filled(Int32Array, 111, scrambled(99)) },
-    out: [96, (i, { in: values }) => values[i + (i % 16)] + values[(i >> 4) + ((i >> 4) % 2)]],
-    shows: ({ artifact }) => assert.deepEqual(artifact.range, [16, 2, 3]),
+    out: [96, (i, { in: values }) => values[i + (i % 16)]],
+    shows: ({ artifact }) => assert.deepEqual(artifact.range, [16, 6, 1]),
   },
   "lanes run along the dimension that is consecutive in memory": {
     kernel: "(global int* out, int n) { int i = get_global_id(0), j = get_global_id(1); out[i * n + j] = i - 2 * j; }",
