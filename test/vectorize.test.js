@@ -152,6 +152,18 @@ const CASES = {
     out: [1280, (i, { in: values }) => values[i] + (i & 3)],
     shows: ({ artifact }) => assert.equal(artifact.remarks.filter(({ kind }) => kind === "shuffled").length, 2),
   },
+  "the only short that a vector stores leaves its neighbour alone": {
+    kernel: `(global const short* in, global short* out) {
+      local short shared[51];
+      int x = get_global_id(0);
+      shared[get_local_id(0)] = in[get_local_id(0)];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[x] = shared[max(x - 1, 0) & 50]; }`,
+    range: { global: [17], local: [17] },
+    args: { in: filled(Int16Array, 17, (i) => i + 1) },
+    out: [18, (i) => (i < 17 ? (Math.max(i - 1, 0) & 50) + 1 : 0), Int16Array],
+    shows: ({ artifact }) => assert.ok(artifact.block.lanes > 1),
+  },
   "the bytes of a pixel are one word": {
     kernel:
       "(global const uchar4* in, global uchar4* out) { out[get_global_id(0)] = in[get_global_id(0)].wzyx + (uchar4)(1, 2, 3, 4); }",

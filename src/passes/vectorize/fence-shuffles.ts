@@ -8,6 +8,7 @@
 import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import type { KernelState } from "../kernel-state.js";
+import { buildFence, totalBits } from "./fence.js";
 
 const LONGEST_CHAIN = 2;
 
@@ -23,11 +24,8 @@ export function fenceShuffles({ module, builder }: KernelState): void {
       lengths.set(value, length);
       const type = ir.typeOf(value);
       if (links.length === 0 || ir.isPointer(ir.elementType(type))) continue;
-      const bits = ir.laneCount(type) * ir.bitsOf(ir.elementType(type));
-      if (![128, 256, 512, 1024].includes(bits)) continue;
-      // Only floats can be fenced.
-      const floats = builder.after(value).cast("bitcast", value, ir.vectorType(builder.context.float, bits / 32));
-      const fenced = builder.cast("bitcast", builder.intrinsic("arithmetic.fence", [floats]), type);
+      if (![128, 256, 512, 1024].includes(totalBits(type))) continue;
+      const fenced = buildFence(builder.after(value), value);
       for (const link of links)
         for (const [index, input] of ir.operands(link).entries())
           if (input === value) ir.setOperand(link, index, fenced);

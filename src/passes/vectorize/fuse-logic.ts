@@ -8,6 +8,7 @@
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
+import { totalBits } from "./fence.js";
 
 const OPERATIONS: Partial<Record<ir.Opcode, (a: number, b: number) => number>> = {
   and: (a, b) => a & b,
@@ -28,7 +29,6 @@ interface Cone {
 }
 
 const isOnes = (value: ir.Value) => value === ir.allOnes(ir.typeOf(value));
-const totalBits = (type: ir.Type) => ir.laneCount(type) * ir.bitsOf(ir.scalarType(type));
 
 export function fuseLogic({ module, builder }: KernelState): void {
   for (const block of module.functions().flatMap(ir.blocks)) {
