@@ -18,8 +18,8 @@ import { alignCounters } from "../passes/vectorize/align-counters.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { dropMarkers } from "../passes/vectorize/drop-markers.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
+import { fenceMasked } from "../passes/vectorize/fence-masked.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
-import { fenceStores } from "../passes/vectorize/fence-stores.js";
 import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
 import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
 import { hoistRows } from "../passes/vectorize/hoist-rows.js";
@@ -161,6 +161,6 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "fuse-conversions", when: isTuned, run: fuseConversions },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
   { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
-  { name: "fence-stores", when: (state) => isOptimised(state) && state.cpu.vectorBytes === 64, run: fenceStores },
+  { name: "fence-masked", when: (state) => isOptimised(state) && state.cpu.vectorBytes === 64, run: fenceMasked },
   { name: "fuse-logic", when: (state) => isTuned(state) && state.cpu.vectorBytes === 64, run: fuseLogic },
 ];
