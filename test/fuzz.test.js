@@ -62,6 +62,27 @@ for (const step of ["+ 1", "- 1"]) {
   });
 }
 
+test("the guarded taps of a stencil stay masked at the start of their buffer", async () => {
+  const source = `kernel void k(uint height, uint width, uint reach, global const float* in, global float* weight, global float* out) {
+    const uint x = get_global_id(0) - get_global_offset(0);
+    const uint y = get_group_id(1) * 4 + get_local_id(1), z = get_group_id(2) * get_local_size(2) + get_local_id(2);
+    if (x >= width || y >= height || z >= 4) return;
+    float sum = 0;
+    for (int v = -(int)reach; v < (int)(reach + 1); v++)
+      for (int u = -(int)reach; u < (int)(reach + 1); u++)
+        if ((int)x + u >= 0 && (int)x + u < (int)width && (int)y + v >= 0 && (int)y + v < 4)
+          sum += in[(uint)((int)y + v) * width + (uint)((int)x + u)] * weight[0];
+    out[(z * height + y) * width + x] = sum;
+  }`;
+  const args = {
+    ...{ height: 4, width: 105, reach: 1 },
+    ...{ in: { length: 420, random: [-1, 1] }, weight: { length: 1, fill: 2 }, out: { length: 1680, output: true } },
+  };
+  const launch = JSON.stringify({ source: "k.cl", global: [116, 4, 4], local: [4, 4, 4], offset: [16, 0, 37], args });
+  const path = join(scratchFolder({ "k.cl": source, "k.json": launch }), "k.json");
+  assert.equal((await judge(path, { options: {} })).failure, undefined);
+});
+
 test("a launch file binds one buffer to two arguments", () => {
   const run = (args) => glasscl(["run", launchOf("x[i] = 1; y[i] += x[i];", args)]);
   assert.equal(run({ x: { length: 3, expect: [2, 2, 2] }, y: { same: "x" } }).status, 0);
