@@ -152,6 +152,17 @@ const CASES = {
     out: [1280, (i, { in: values }) => values[i] + (i & 3)],
     shows: ({ artifact }) => assert.equal(artifact.remarks.filter(({ kind }) => kind === "shuffled").length, 2),
   },
+  "a field that is loaded right after the first stays there": {
+    kernel: `(global const int* in, global int* out, global int* odd, int n) {
+      long i = get_global_id(0);
+      int v = max(in[i * n + 5], in[i * n]);
+      if (v & 1) odd[i] = v;
+      out[i] = v + in[i * n + 2]; }`,
+    range: { global: [100] },
+    args: { in: filled(Int32Array, 800, scrambled(99)), odd: filled(Int32Array, 100), n: 8 },
+    out: [100, (i, { in: v }) => Math.max(v[8 * i + 5], v[8 * i]) + v[8 * i + 2]],
+    shows: ({ artifact }) => assert.equal(artifact.remarks.filter(({ kind }) => kind === "shuffled").length, 1),
+  },
   "the only short that a vector stores leaves its neighbour alone": {
     kernel: `(global const short* in, global short* out) {
       local short shared[51];

@@ -78,6 +78,8 @@ function hoist(state: KernelState, { subject: { addresses } }: Shapes, [first, .
   if (!isUnchanging(state, addresses.of(pointer).root)) return;
   for (const load of rest) {
     const distance = addresses.of(ir.operand(load, 0)).constant - addresses.of(pointer).constant;
+    // Nothing can be moved to just before itself.
+    if (ir.previous(load) === first) continue;
     ir.setOperand(load, 0, builder.after(present(first)).offset(pointer, distance));
     builder.move(load);
   }
