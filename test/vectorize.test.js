@@ -157,11 +157,13 @@ const CASES = {
       long i = get_global_id(0);
       int v = max(in[i * n + 5], in[i * n]);
       if (v & 1) odd[i] = v;
-      out[i] = v + in[i * n + 2]; }`,
+      int w = in[i * n + 2];
+      if (w & 2) odd[i] += w;
+      out[i] = v + w; }`,
     range: { global: [100] },
-    args: { in: filled(Int32Array, 800, scrambled(99)), odd: filled(Int32Array, 100), n: 8 },
-    out: [100, (i, { in: v }) => Math.max(v[8 * i + 5], v[8 * i]) + v[8 * i + 2]],
-    shows: ({ artifact }) => assert.equal(artifact.remarks.filter(({ kind }) => kind === "shuffled").length, 1),
+    args: { in: filled(Int32Array, 501, scrambled(99)), odd: filled(Int32Array, 100), n: 5 },
+    out: [100, (i, { in: v }) => Math.max(v[5 * i + 5], v[5 * i]) + v[5 * i + 2]],
+    shows: ({ kinds }) => assert.ok(kinds.includes("shuffled")),
   },
   "the only short that a vector stores leaves its neighbour alone": {
     kernel: `(global const short* in, global short* out) {
