@@ -51,6 +51,9 @@ static struct sigaction previous_actions[NSIG];
 static struct {
   _Atomic bool taken;
   uint64_t workers, least_chunk;
+  pthread_t threads[MAX_THREADS];
+  /* The core that the workers keep off. */
+  int reserved_core;
   _Alignas(64) Bell posted;
   Job *_Atomic job;
   _Alignas(64) _Atomic uint32_t inside;
@@ -295,12 +298,24 @@ static void *serve(void *opaque) {
   return NULL;
 }
 
+/* A worker that wakes while no core is idle may be queued behind the caller, and Linux takes milliseconds to move it. */
+static void reserve_core(void) {
+  int core = sched_getcpu();
+  cpu_set_t others;
+  if (core == pool.reserved_core || sched_getaffinity(0, sizeof others, &others) || CPU_COUNT(&others) < 2) return;
+  pool.reserved_core = core;
+  CPU_CLR(core, &others);
+  for (uint64_t i = 0; i < pool.workers; i++) pthread_setaffinity_np(pool.threads[i], sizeof others, &others);
+}
+
 static void post(Job *job, uint64_t first) {
   uint64_t start = read_work_clock(job);
-  for (pthread_t thread; pool.workers + 1 < job->threads; pool.workers++) {
-    if (pthread_create(&thread, NULL, serve, (void *)(pool.workers + 1))) break;
-    pthread_setname_np(thread, "glasscl");
+  for (; pool.workers + 1 < job->threads; pool.workers++) {
+    if (pthread_create(&pool.threads[pool.workers], NULL, serve, (void *)(pool.workers + 1))) break;
+    pthread_setname_np(pool.threads[pool.workers], "glasscl");
+    pool.reserved_core = -1;
   }
+  reserve_core();
   uint64_t units = job->units - first, each = units / job->threads, spare = units % job->threads;
   for (uint64_t i = 0; i < job->threads; i++) {
     pool.shares[i].next = first;

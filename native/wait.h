@@ -36,8 +36,11 @@ static inline void ring(Bell *bell) {
 
 /* Whether the bell rang within `patience` nanoseconds of spinning. */
 static inline bool spin_for_bell(Bell *bell, uint32_t seen, uint64_t patience) {
-  /* A slow yield shows that others want this core. A sleeper gets it back sooner than a spinner does. */
-  static _Thread_local uint64_t crowded_until;
+  /*
+   * A bell that rang during a slow yield shows that others want this core. A sleeper gets it back sooner than a spinner
+   * does, so spinning is off for a while, and for longer each time that they are found to be still there.
+   */
+  static _Thread_local uint64_t crowded_until, crowded_for;
   for (uint64_t start = now(), time = start; bell->count == seen;) {
     if (time - start >= patience) return false;
     if (time - start >= 4 * MICROSECOND) {
@@ -46,7 +49,10 @@ static inline bool spin_for_bell(Bell *bell, uint32_t seen, uint64_t patience) {
     }
     uint64_t before = time;
     time = now();
-    if (time - before > MILLISECOND) crowded_until = time + 100 * MILLISECOND;
+    if (time - before <= MILLISECOND || bell->count == seen) continue;
+    if (time > crowded_until + crowded_for + 8 * MILLISECOND) crowded_for = 2 * MILLISECOND;
+    else if (crowded_for < 100 * MILLISECOND) crowded_for *= 4;
+    crowded_until = time + crowded_for;
   }
   return true;
 }

@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileSync } from "../dist/index.js";
 import { Tiering } from "../dist/runtime/tiering.js";
+import { Tournament } from "../dist/runtime/tournament.js";
+import { resolveOptions } from "../dist/support/options.js";
 import { useTemporaryCache } from "./support/library.js";
 
 useTemporaryCache();
@@ -128,8 +130,32 @@ test("time on quick code is no reason to compile again what has since been tuned
   assert.equal(tournaments.length, 1);
 
   Object.assign(tournaments[0], { compiling: undefined, code: { artifact: { compileSeconds: 1 } } });
-  for (let turn = 0; turn < 9; turn++) run({ size: 1, step: 2 }, 1);
+  for (let turn = 0; turn < 2; turn++) run({ size: 1, step: 2 }, 1);
   assert.equal(tournaments.length, 1);
-  for (let turn = 0; turn < 9; turn++) run({ size: 1, step: 2 }, 1);
+  for (let turn = 0; turn < 3; turn++) run({ size: 1, step: 2 }, 1);
   assert.equal(tournaments.length, 2);
+});
+
+test("short runs add up to a challenger, and one that cannot finish it does not try again at once", () => {
+  const request = fresh().request(
+    { global: [77] },
+    { from: new Int32Array(77), to: new Int32Array(77), step: 1, turns: 1 },
+    "tuned",
+  );
+  const artifact = { candidates: 2, compileSeconds: 1 };
+  /** A process that runs for a second, in which only the first candidate can be ready. Gives those that it asked for. */
+  const runProcess = () => {
+    const asked = [];
+    const build = ({ candidate }) => asked.push(candidate) && { poll: () => candidate === 0, wait: () => artifact };
+    const tournament = new Tournament(request, resolveOptions({}), {
+      build,
+      load: (request) => ({ request, artifact }),
+    });
+    for (let turn = 0; turn < 100; turn++) {
+      tournament.advance();
+      tournament.record(tournament.code, { seconds: 0.01, workSeconds: 0.01, units: 1 }, 1, 1);
+    }
+    return asked.join();
+  };
+  assert.deepEqual(Array.from({ length: 5 }, runProcess), ["0", "0", "0", "0,1", "0"]);
 });

@@ -51,6 +51,8 @@ export interface Work {
   run?(call?: Channel): void;
   /** Whether it touches the host's own memory, which is quickest while the enqueuing thread is still in its call. */
   usesHost?: boolean;
+  /** Once it has run: how much of that was the work itself, if the rest was preparation, such as compiling. */
+  busySeconds?: number;
 }
 
 /** The ends of the line. */
@@ -128,7 +130,10 @@ export class Command extends Progress {
       this.queue.failed = true;
       return STATUS.OUT_OF_RESOURCES;
     }
-    if (this.times) this.times.ended = readClock();
+    if (!this.times) return COMPLETE;
+    this.times.ended = readClock();
+    if (work.busySeconds !== undefined)
+      this.times.started = Math.max(this.times.started, this.times.ended - Math.ceil(work.busySeconds * 1e9));
     return COMPLETE;
   }
 }

@@ -24,12 +24,16 @@ const LEAST_WORK_TO_COPYING = 0.1;
 
 /**
  * How long a kernel must run before it is worth compiling again, given how long that takes. The compiler takes a core
- * from the kernel, and the gain is a guess: so a tenth of a second is spent at once, and a second only after ten.
+ * from the kernel, and the gain is a guess: so a tenth of a second is spent at once, and a second only after three.
  */
-export const patienceFor = (seconds: number): number => Math.min(10 * seconds, 16 * seconds ** 3);
+export const patienceFor = (seconds: number): number => Math.min(3 * seconds, 16 * seconds ** 3);
 
 /** Launches wait while code is loaded, and for a GPU that is when the driver compiles it. */
 const RUNNING_TO_LOADING = 3;
+
+/** A process may end at any time, so the standing is saved after this much running time, and then less and less often. */
+const FIRST_SAVE_SECONDS = 0.05;
+const SAVE_GROWTH = 1.5;
 
 interface Contender {
   code: Code;
@@ -47,6 +51,8 @@ interface Standing {
   best: number;
   /** The first candidate that has not been timed. */
   untried: number;
+  /** The running time that counts towards its compilation, so that many short runs get there as one long one does. */
+  credit: number;
 }
 
 export const earlierStanding = (request: KernelRequest, options: ResolvedOptions): Standing | undefined =>
@@ -60,9 +66,13 @@ export class Tournament {
   #candidates = 1;
   #samples = 0;
   #sample = { work: 0, cost: 0, items: 0 };
+  #untried: number;
+  /** In this process. */
   #runningSeconds = 0;
-  /** In running time. */
-  #nextBuildAt = 0;
+  #nextSaveAt = FIRST_SAVE_SECONDS;
+  /** The running time that has not yet paid for a challenger, and how much the next one needs. */
+  #credit: number;
+  #price = 0;
 
   /** `request` names no candidate. */
   constructor(
@@ -70,8 +80,9 @@ export class Tournament {
     readonly options: ResolvedOptions,
     readonly device: Device,
   ) {
-    const { best = 0, untried = 1 } = earlierStanding(request, options) ?? {};
-    this.#nextCandidate = untried;
+    const { best = 0, untried = 1, credit = 0 } = earlierStanding(request, options) ?? {};
+    this.#nextCandidate = this.#untried = untried;
+    this.#credit = credit;
     this.#startBuild(best);
   }
 
@@ -95,13 +106,19 @@ export class Tournament {
   /** Takes in a candidate that has been compiled, and asks for the next. */
   advance(): void {
     if (this.#build && !this.#challenger && this.#build.pending.poll()) this.#admit(this.#build);
-    if (this.#build || this.#nextCandidate >= this.#candidates || this.#runningSeconds < this.#nextBuildAt) return;
+    if (this.#build || this.#nextCandidate >= this.#candidates || this.#credit < this.#price) return;
     this.#startBuild(this.#nextCandidate++);
+    this.#remember();
   }
 
   record(code: Code, { seconds, workSeconds, copySeconds = 0, units }: JobTimes, items: number, threads: number): void {
     if (this.settled) return;
     this.#runningSeconds += seconds;
+    this.#credit += seconds;
+    if (this.#runningSeconds > this.#nextSaveAt) {
+      this.#nextSaveAt = this.#runningSeconds * SAVE_GROWTH;
+      this.#remember();
+    }
     if (workSeconds < Math.max(LEAST_WORK_SECONDS, LEAST_WORK_TO_COPYING * copySeconds) && !this.#build)
       this.#candidates = 0;
     const contender = this.#onTurn;
@@ -146,7 +163,8 @@ export class Tournament {
       return;
     }
     const loading = (performance.now() - compiled) / 1000;
-    this.#nextBuildAt += Math.max(patienceFor(code.artifact.compileSeconds ?? 0), RUNNING_TO_LOADING * loading);
+    this.#credit -= this.#price;
+    this.#price = Math.max(patienceFor(code.artifact.compileSeconds ?? 0), RUNNING_TO_LOADING * loading);
     if (this.#champion) {
       this.#champion.best = Number.POSITIVE_INFINITY;
       this.#challenger = { code, best: Number.POSITIVE_INFINITY };
@@ -154,7 +172,7 @@ export class Tournament {
     } else {
       this.#champion = { code, best: Number.POSITIVE_INFINITY };
       this.#candidates = code.artifact.candidates;
-      if (this.#nextCandidate === 1) this.#remember(code, 1);
+      if (this.#untried === 1) this.#remember();
     }
   }
 
@@ -166,10 +184,15 @@ export class Tournament {
     (wins ? champion : challenger).code.release();
     this.#champion = wins ? challenger : champion;
     this.#challenger = undefined;
-    this.#remember(this.#champion.code, (challenger.code.request.candidate ?? 0) + 1);
+    this.#untried = (challenger.code.request.candidate ?? 0) + 1;
+    this.#remember();
   }
 
-  #remember({ request: { candidate: best = 0 } }: Code, untried: number): void {
-    writeCache(this.options, kernelKey("choice", this.request), { best, untried } satisfies Standing);
+  /** Runs that are too short for the compiler to finish lose their earlier credit by trying, and so try seldom. */
+  #remember(): void {
+    if (!this.#champion) return;
+    const credit = this.#build ? Math.min(this.#credit, this.#runningSeconds) : this.#credit;
+    const standing: Standing = { best: this.#champion.code.request.candidate ?? 0, untried: this.#untried, credit };
+    writeCache(this.options, kernelKey("choice", this.request), standing);
   }
 }

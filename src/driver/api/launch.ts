@@ -31,6 +31,7 @@ function failure({ signature }: ClKernel, index: number): Enqueued {
 /** A class, since closures for each launch would cost more than a short one takes. */
 class EnqueuedLaunch implements Enqueued {
   readonly uses: (ClKernel | Memory)[];
+  busySeconds: number | undefined;
   readonly #launch: Launch;
   /** One for each parameter. */
   readonly #memories: ClKernel["bound"];
@@ -61,10 +62,12 @@ class EnqueuedLaunch implements Enqueued {
     if (observer.launch) {
       const { localWasGiven } = this;
       const access = this.#memories.map((memory) => memory?.access);
-      observer.launch({ ...launch, program, kernel, localWasGiven, access, sharedVirtual }, () =>
-        kernel.runSync(launch),
-      );
-    } else kernel.runSync(launch);
+      observer.launch({ ...launch, program, kernel, localWasGiven, access, sharedVirtual }, () => {
+        const report = kernel.runSync(launch);
+        this.busySeconds = report.seconds;
+        return report;
+      });
+    } else this.busySeconds = kernel.runSync(launch).seconds;
     this.target.returnSnapshot(launch.arguments);
   }
 }
