@@ -82,6 +82,11 @@ for (const [words, status, message] of [
   [["broken.ll"], 2, /broken.ll:2:\d+: error/],
   [["host.ll", "--passes", "gvn,nothing"], 2, /unknown pass name 'nothing'/],
   [["host.ll", "--passes", "split-interior", "-k", "main"], 2, /split-interior needs bind-launch before it/],
+  [
+    ["host.ll", "--passes", "cpu<read-ahead>,gvn,choose-blocks"],
+    2,
+    /gvn cannot run between stage-rows and choose-blocks/,
+  ],
   [["host.ll", "--target", "z80"], 2, /no target "z80"/],
   [["host.ll", "-o", "host.ll"], 2, /would replace host.ll/],
   [["host.ll", "--plugin", "spin.js", "--passes", "mine", "--time-limit", "0.2"], 70, /mine hangs/],

@@ -1,5 +1,6 @@
 /** `npm run bench -- --waiting`: what a running program waits for, on glasscl and on its peers. */
 import { parse } from "node:path";
+import { printResult } from "../cli/flags.js";
 import { InputError, InternalError } from "../support/errors.js";
 import { geometricMean } from "../support/statistics.js";
 import { trialOf } from "../tools/platform/trial-of.js";
@@ -18,23 +19,25 @@ const COLUMNS = [
   { title: "empty launch", run: "cold", key: "empty" },
 ] as const;
 
-const printLine = (name: string, cells: string[]) =>
-  console.log(name.padEnd(16) + cells.map((cell) => cell.padStart(26)).join(""));
+const formatLine = (name: string, cells: string[]) => name.padEnd(16) + cells.map((cell) => cell.padStart(26)).join("");
 
 export async function benchWaiting(
   paths: string[],
   peers: Record<string, InstalledPeer>,
-  { seconds }: { seconds: number },
+  flags: { seconds: number; json?: boolean },
 ) {
   if (Object.keys(peers).length === 0) throw new InputError("--waiting gives ratios, so it needs a peer");
-  const rows: (number | undefined)[][] = [];
-  printLine(
-    "ms, best peer's",
-    COLUMNS.map(({ title }) => title),
+  const rows: { name: string; ratios: (number | undefined)[] }[] = [];
+  const print = flags.json ? console.error : console.log;
+  print(
+    formatLine(
+      "ms, best peer's",
+      COLUMNS.map(({ title }) => title),
+    ),
   );
   for (const path of paths) {
     const { name } = parse(path);
-    const trial = trialOf(await openLaunch(path), seconds);
+    const trial = trialOf(await openLaunch(path), flags.seconds);
     const { theirs, ...ours } = withTrialFile(trial, (file) => {
       const run = (label: string, peer?: InstalledPeer) =>
         runTrial<Waiting>(file, `${name} on ${label}`, peer, { script, cache: `${file}.cache` });
@@ -46,19 +49,22 @@ export async function benchWaiting(
       const milliseconds = [own ?? 0, best].map((time) => (time * 1e3).toPrecision(3)).join(" ");
       return own === undefined ? undefined : { ratio: best / own, text: `${milliseconds} ${(best / own).toFixed(2)}x` };
     });
-    printLine(
-      name,
-      cells.map((cell) => cell?.text ?? ""),
+    print(
+      formatLine(
+        name,
+        cells.map((cell) => cell?.text ?? ""),
+      ),
     );
-    rows.push(cells.map((cell) => cell?.ratio));
+    rows.push({ name, ratios: cells.map((cell) => cell?.ratio) });
   }
-  const ratios = COLUMNS.map((_, column) => rows.flatMap((row) => row[column] ?? []));
-  printLine(
-    "geometric mean",
-    ratios.map((all) => `${geometricMean(all).toFixed(2)}x`),
-  );
-  printLine(
-    "worst",
-    ratios.map((all) => `${Math.min(...all).toFixed(2)}x`),
-  );
+  const columns = COLUMNS.map(({ title }, column) => {
+    const all = rows.flatMap(({ ratios }) => ratios[column] ?? []);
+    return { title, mean: geometricMean(all), worst: Math.min(...all) };
+  });
+  const summary = (name: string, key: "mean" | "worst") =>
+    formatLine(
+      name,
+      columns.map((column) => `${column[key].toFixed(2)}x`),
+    );
+  printResult(flags, { columns, rows }, () => `${summary("geometric mean", "mean")}\n${summary("worst", "worst")}`);
 }

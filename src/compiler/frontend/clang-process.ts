@@ -25,10 +25,16 @@ class ClangProcess {
 
   constructor() {
     const descriptors = [...this.#files, this.#arguments.reading, this.#life.writing];
-    // Clang looks for the headers of standard input in its working folder first, which must not shadow any.
-    this.#pid = startProcess([findToolchain().clang, "-cc1", "@/dev/fd/3"], descriptors, "/");
-    libc.close(this.#life.writing);
-    libc.close(this.#arguments.reading);
+    try {
+      // Clang looks for the headers of standard input in its working folder first, which must not shadow any.
+      this.#pid = startProcess([findToolchain().clang, "-cc1", "@/dev/fd/3"], descriptors, "/");
+    } catch (error) {
+      for (const descriptor of [...this.#files, this.#arguments.writing, this.#life.reading]) libc.close(descriptor);
+      throw error;
+    } finally {
+      libc.close(this.#life.writing);
+      libc.close(this.#arguments.reading);
+    }
   }
 
   get hasEnded(): boolean {

@@ -86,8 +86,22 @@ export class Registry {
       const missing = Object.hasOwn(NEEDS, name) && NEEDS[name]?.find((need) => !names.slice(0, index).includes(need));
       if (missing) throw needsEarlier(name, missing);
     }
+    checkUndoable(resolved);
     return resolved;
   }
+}
+
+/** `choose-blocks` may undo these, through handles that any other pass could leave stale. */
+const UNDOABLE = ["stage-rows", "read-ahead"];
+const KEEP_HANDLES = [...UNDOABLE, "restore-locations-1", "pack-accesses"];
+
+function checkUndoable(items: readonly (Entry | string)[]): void {
+  const names = items.map((each) => (typeof each === "string" ? each : each.name));
+  const first = names.findIndex((name) => UNDOABLE.includes(name));
+  const between = first < 0 ? [] : names.slice(first, Math.max(first, names.lastIndexOf("choose-blocks")));
+  const intruder = between.find((name) => !KEEP_HANDLES.includes(name));
+  if (intruder)
+    throw new InputError(`${intruder} cannot run between ${names[first]} and choose-blocks; put it earlier`);
 }
 
 export const needsEarlier = (name: string, need: string): InputError =>
