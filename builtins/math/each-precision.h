@@ -4,8 +4,9 @@
 // work-items one test and a branch that is not taken.
 #include "../common.h"
 
-/** Whether madd is fused, and how many bits of the estimates are good. Both are constants once the CPU is known. */
+/** Constants once the CPU is known: whether madd is fused, whether ldexp is one instruction, and the estimates' good bits. */
 __attribute__((const)) int __glasscl_has_fma(void);
+__attribute__((const)) int __glasscl_has_scale(void);
 __attribute__((const)) int __glasscl_estimate_bits(void);
 
 #define HELPER static inline __attribute__((overloadable, always_inline))

@@ -6,16 +6,19 @@
 #include "exponential.h"
 
 BUILTIN real exp(real x) {
+  x = boundArgument(x, REAL(1));
   Reduced r = reduceByLn2(x);
   return scaleExponential(expOfRest(r.rest), r.rounded, x, REAL(1));
 }
 
 BUILTIN real exp2(real x) {
+  x = boundArgument(x, REAL(M_LN2));
   real rounded = x + ROUNDER, rest = x - (rounded - ROUNDER);
   return scaleExponential(madd(exp2Tail(rest), rest, REAL(1)), rounded, x, REAL(M_LN2));
 }
 
 BUILTIN real exp10(real x) {
+  x = boundArgument(x, REAL(M_LN10));
   real rounded = madd(x, REAL(M_LN10 / M_LN2), ROUNDER), n = rounded - ROUNDER;
   real rest = madd(n, PICK(-0x1.344p-2f, -0x1.34413509f8p-2), x);
   rest = madd(n, PICK(-0x1.3509f8p-18f, 0x1.80433b83b532ap-44), rest);
@@ -41,6 +44,7 @@ BUILTIN real sinh(real x) {
 }
 
 BUILTIN real cosh(real x) {
+  x = boundArgument(x, REAL(1));
   Reduced r = reduceByLn2(absolute(x));
   real halved = scaleExponential(expOfRest(r.rest), r.rounded - 1, absolute(x), REAL(1));
   return halved + REAL(0.25) / halved;

@@ -32,8 +32,15 @@ HELPER real scaleAnywhere(real value, real rounded, real x) {
   return absolute(x) < EXP_FINITE_LIMIT ? scaleWidely(value, exponentOf(rounded)) : beyond;
 }
 
-/** value * 2^n, where x = argument * toNatural is what exp would be given. */
+/** Where scaling by any power of two is one instruction, an argument is only kept in bounds, and has no rare path. */
+HELPER real boundArgument(real argument, real toNatural) {
+  real limit = EXP_FINITE_LIMIT / toNatural;
+  return __glasscl_has_scale() ? atLeast(atMost(argument, limit), -limit) : argument;
+}
+
+/** value * 2^n, where argument * toNatural is what exp would be given. It must have been through boundArgument. */
 HELPER real scaleExponential(real value, real rounded, real argument, real toNatural) {
+  if (__glasscl_has_scale()) return __builtin_elementwise_ldexp(value, exponentOf(rounded));
   if (RARELY(!(absolute(argument) < EXP_NORMAL_LIMIT / toNatural))) return scaleAnywhere(value, rounded, argument * toNatural);
   return scaleNormal(value, rounded);
 }

@@ -13,6 +13,12 @@ export interface Loop {
   children: Loop[];
 }
 
+/** What a phi of a loop's header takes from before the loop, and from its latch. There must be one of each. */
+export const onEntry = ({ blocks }: Loop, phi: ir.Value): ir.Incoming =>
+  present(ir.incoming(phi).find(({ block }) => !blocks.has(block)));
+export const onRepeat = ({ blocks }: Loop, phi: ir.Value): ir.Incoming =>
+  present(ir.incoming(phi).find(({ block }) => blocks.has(block)));
+
 /** Each node's immediate dominator, given the nodes in reverse post-order (Cooper, Harvey and Kennedy). */
 export function immediateDominators<Node>(
   order: readonly Node[],

@@ -1,8 +1,7 @@
 /** The most turns that a loop can take. */
 import * as ir from "../llvm/index.js";
-import { present } from "../support/errors.js";
 import { constantDifference } from "./addresses.js";
-import type { Loop } from "./flow.js";
+import { type Loop, onEntry, onRepeat } from "./flow.js";
 import { anything, least, magnitude, onlyValue, within } from "./intervals.js";
 import { findCounter, Ranges } from "./ranges.js";
 
@@ -40,8 +39,6 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
   }
 
   // Counters that shift or multiply. Each phi is given, or it would take its range from this turn and not the last.
-  const from = (phi: ir.Instruction, inside: boolean) =>
-    present(ir.incoming(phi).find(({ block }) => (block === latch) === inside)).value;
   const goesOn = ir.successors(latch)[0] === loop.header ? -1n : 0n;
   // What comes from outside is given too, since it may depend on an earlier run of this loop.
   const outside = [...new Set([...loop.blocks].flatMap(ir.instructions).flatMap(ir.operands))]
@@ -52,7 +49,10 @@ export function tripCount(ranges: Ranges, loop: Loop): TripCount | undefined {
     const before = played;
     played = new Ranges(
       ranges.flow,
-      new Map([...outside, ...phis.map((phi) => [phi, before.of(from(phi, turns > 1))] as const)]),
+      new Map([
+        ...outside,
+        ...phis.map((phi) => [phi, before.of((turns > 1 ? onRepeat : onEntry)(loop, phi).value)] as const),
+      ]),
     );
     const outcome = onlyValue(played.of(test));
     if (outcome !== goesOn) return outcome === undefined ? undefined : { turns, isFixed: true };

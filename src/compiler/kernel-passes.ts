@@ -5,6 +5,7 @@ import type { Pass } from "../passes/pass.js";
 import { branchRoundSlowArms } from "../passes/scalar/branch-round-slow-arms.js";
 import { countPointers } from "../passes/scalar/count-pointers.js";
 import { defineOperations } from "../passes/scalar/define-operations.js";
+import { foldClamped } from "../passes/scalar/fold-clamped.js";
 import { foldDecided } from "../passes/scalar/fold-decided.js";
 import { isolateKernel } from "../passes/scalar/isolate-kernel.js";
 import { lowerImages, usesImages } from "../passes/scalar/lower-images.js";
@@ -14,13 +15,16 @@ import { pretestAtomics } from "../passes/scalar/pretest-atomics.js";
 import { relaxMemory } from "../passes/scalar/relax-memory.js";
 import { restoreLocations } from "../passes/scalar/restore-locations.js";
 import { settleNumerics } from "../passes/scalar/settle-numerics.js";
+import { splitCoordinates } from "../passes/scalar/split-coordinates.js";
 import { alignCounters } from "../passes/vectorize/align-counters.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { dropMarkers } from "../passes/vectorize/drop-markers.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
 import { fenceMasked } from "../passes/vectorize/fence-masked.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
+import { flattenBranches } from "../passes/vectorize/flatten-branches.js";
 import { fuseConversions } from "../passes/vectorize/fuse-conversions.js";
+import { fuseExtrema } from "../passes/vectorize/fuse-extrema.js";
 import { fuseLogic } from "../passes/vectorize/fuse-logic.js";
 import { hoistRows } from "../passes/vectorize/hoist-rows.js";
 import { joinAccesses } from "../passes/vectorize/join-accesses.js";
@@ -30,6 +34,7 @@ import { outlineRetries } from "../passes/vectorize/outline-retries.js";
 import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { readAhead } from "../passes/vectorize/read-ahead.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
+import { sinkIndices } from "../passes/vectorize/sink-indices.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
 import { stageRows } from "../passes/vectorize/stage-rows.js";
@@ -87,6 +92,8 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "lower-images", when: usesImages, run: lowerImages },
   { name: "bind-services", run: bindServices },
   { name: "simplify", llvm: `globaldce,function(sroa,early-cse,simplifycfg,${COMBINE},simplifycfg)` },
+  { name: "split-coordinates", when: isOptimised, run: splitCoordinates },
+  { name: "simplify-coordinates", when: ({ hasCoordinates }) => !!hasCoordinates, llvm: `function(adce,${TIDY})` },
   { name: "lower-address-space", run: lowerAddressSpace },
   { name: "unflatten-launch", when: isTuned, run: unflattenLaunch },
   { name: "simplify-loops", when: isOptimised, llvm: `function(${HOIST},${TIDY},loop-simplify)` },
@@ -111,6 +118,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: `function(scalarizer<load-store;variable-insert-extract>,${TIDY},adce)`,
   },
   { name: "unshield-calls", when: splitsVectors, run: unshieldCalls },
+  { name: "fold-clamped", when: isOptimised, run: foldClamped },
   { name: "merge-stores", when: isTuned, llvm: "function(mldst-motion<split-footer-bb>)" },
   { name: "find-tallies", when: isTuned, run: findTallies },
   { name: "branch-round-slow-arms", when: (state) => isTuned(state) && splitsVectors(state), run: branchRoundSlowArms },
@@ -122,6 +130,12 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
     llvm: "function(lower-switch,break-crit-edges,fix-irreducible)",
   },
   { name: "structure", when: isOptimised, llvm: `function(${STRUCTURE})` },
+  { name: "flatten-branches", when: tunesLanes, run: flattenBranches },
+  {
+    name: "simplify-flattened",
+    when: ({ hasFlattened }) => !!hasFlattened,
+    llvm: `function(unreachableblockelim,${TIDY},${STRUCTURE})`,
+  },
   { name: "transpose-locals", when: tunesLanes, run: transposeLocals },
   { name: "align-counters", when: tunesLanes, run: alignCounters },
   { name: "hoist-rows", when: tunesLanes, run: hoistRows },
@@ -159,7 +173,9 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   },
   { name: "restore-locations-2", run: restoreLocations },
   { name: "fuse-conversions", when: isTuned, run: fuseConversions },
+  { name: "fuse-extrema", when: isOptimised, run: fuseExtrema },
   { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
+  { name: "sink-indices", when: isOptimised, run: sinkIndices },
   { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
   { name: "fence-masked", when: (state) => isOptimised(state) && state.cpu.vectorBytes === 64, run: fenceMasked },
   { name: "fuse-logic", when: (state) => isTuned(state) && state.cpu.vectorBytes === 64, run: fuseLogic },

@@ -89,6 +89,7 @@ export const api = bind({
   ConstInt: ["Value", "Type", "uint64", "bool"],
   ConstIntGetSExtValue: ["int64", "Value"],
   ConstReal: ["Value", "Type", "double"],
+  ConstRealGetDouble: ["double", "Value", "bytes"],
   ConstNull: ["Value", "Type"],
   ConstAllOnes: ["Value", "Type"],
   ConstVector: ["Value", "Value[]", "uint"],

@@ -1,4 +1,5 @@
 /** What an instruction is, and its parts. */
+import { present } from "../support/errors.js";
 import { api, type Block, type Func, type Instruction, type Type, type Value } from "./api.js";
 import { readBytes, readText } from "./bind.js";
 import { isConstantExpression, isFunction, isInstruction, nameOf, operand, replaceUses } from "./values.js";
@@ -177,6 +178,8 @@ export const incoming = (phi: Value): Incoming[] =>
     value: api.GetIncomingValue(phi, index),
     block: api.GetIncomingBlock(phi, index),
   }));
+export const incomingFrom = (phi: Value, from: Block): Value =>
+  present(incoming(phi).find(({ block }) => block === from)).value;
 export const addIncoming = (phi: Value, value: Value, block: Block): void => api.AddIncoming(phi, [value], [block], 1);
 
 /** The function that a value calls, if it is a direct call. */

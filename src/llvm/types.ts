@@ -45,6 +45,8 @@ export const elementType = (type: Type): Type => api.GetElementType(type);
 export const scalarType = (type: Type): Type => (isVector(type) ? elementType(type) : type);
 /** The length of a vector; any other type has 1. */
 export const laneCount = (type: Type): number => (isVector(type) ? api.GetVectorSize(type) : 1);
+/** The width of a scalar, or of a whole vector. */
+export const totalBits = (type: Type): number => laneCount(type) * bitsOf(scalarType(type));
 export const arrayLength = (type: Type): number => api.GetArrayLength2(type);
 /** The lengths of nested arrays, outermost first, and what the innermost holds. Any other type has no lengths. */
 export function arrayShape(type: Type): { lengths: number[]; element: Type } {

@@ -2,7 +2,7 @@
 import { api, type Func, type Global, type Instruction, type Type, type Value } from "./api.js";
 import { takeMessage } from "./bind.js";
 import { remembered } from "./memo.js";
-import { bitsOf, elementType, isInteger, isVector, laneCount } from "./types.js";
+import { bitsOf, elementType, isFloat, isInteger, isVector, laneCount } from "./types.js";
 
 const KIND = {
   argument: 0,
@@ -98,6 +98,12 @@ export function intValue(value: Value): bigint | undefined {
   if (api.GetValueKind(value) !== KIND.int) return undefined;
   return integerValue(value);
 }
+
+/** The value of a scalar floating-point constant. */
+export const floatValue = (value: Value): number | undefined =>
+  api.GetValueKind(value) === KIND.float && isFloat(typeOf(value))
+    ? api.ConstRealGetDouble(value, new Int32Array(1))
+    : undefined;
 
 /** An element of a constant vector, array or struct. */
 export const constantElement = (value: Value, index: number): Value | undefined =>

@@ -67,6 +67,10 @@ export interface KernelState extends OneKernel {
   interior: Box | undefined;
   /** Whether the kernel's own vectors stay whole. It is only set for a kernel that is mostly wide vectors. */
   keepsVectors?: boolean;
+  /** Whether `splitCoordinates` has left code to simplify. */
+  hasCoordinates?: boolean;
+  /** Whether `flattenBranches` has left selects to simplify, and dead blocks. */
+  hasFlattened?: boolean;
   /** Whether `hoistRows` has added loops, which lack the structure of the others. */
   hasNewLoops?: boolean;
   /** What undoes the changes that only help vectors, should `chooseBlocks` take scalar code. No LLVM pass may run meanwhile. */

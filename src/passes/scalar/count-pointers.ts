@@ -6,7 +6,7 @@
  * It needs loops with one entry and one latch.
  */
 import { Addresses } from "../../analysis/addresses.js";
-import { Flow } from "../../analysis/flow.js";
+import { Flow, onEntry, onRepeat } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
@@ -25,8 +25,7 @@ export function countPointers({ module, builder, bodies, request }: KernelState)
   if (pointers.length === 0) return;
   const addresses = new Addresses(module, rangesOf(flow, body.ranges), false);
   const walks = pointers.flatMap(({ loop, phi }) => {
-    const back = present(ir.incoming(phi).find(({ block }) => loop.blocks.has(block)));
-    const { root, terms, constant: step } = addresses.of(back.value);
+    const { root, terms, constant: step } = addresses.of(onRepeat(loop, phi).value);
     return root === phi && terms.length === 0 && step !== 0n ? [{ loop, phi, step }] : [];
   });
 
@@ -34,7 +33,7 @@ export function countPointers({ module, builder, bodies, request }: KernelState)
   // No object of a compact launch has room for more steps than 32 bits count.
   const type = request.facts.compact ? i32 : i64;
   for (const { loop, phi, step } of walks) {
-    const entry = present(ir.incoming(phi).find(({ block }) => !loop.blocks.has(block)));
+    const entry = onEntry(loop, phi);
     const turn = addTurnCounter(builder, flow, loop, type);
     const turns = builder.before(ir.firstOrdinary(loop.header)).cast("sext", turn, i64);
     const index = step > 0n ? turns : builder.binary("sub", builder.i64(0), turns);

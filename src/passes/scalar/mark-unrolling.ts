@@ -9,6 +9,7 @@ import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { BARRIER, type Body, type OneKernel } from "../kernel-state.js";
 import { rangesOf } from "./fold-decided.js";
+import { addTurnCounter } from "./turn-counter.js";
 
 /** The most instructions that one unrolled loop may have, by what is gained. */
 const LOOP_BUDGET = { privateArray: 6000, barrier: 900, plain: 700 };
@@ -68,19 +69,17 @@ export function markUnrolling({
  * Gives a loop a new latch that counts its turns, and claims that there are no more. LLVM only unrolls whole a loop
  * whose length it can work out itself. Returns the new back edge.
  */
-function countTurns(builder: ir.Builder, flow: Flow, { header, latches }: Loop, turns: number): ir.Instruction {
-  const latch = present(latches[0]);
+function countTurns(builder: ir.Builder, flow: Flow, loop: Loop, turns: number): ir.Instruction {
+  const [{ header }, latch] = [loop, present(loop.latches[0])];
+  const next = ir.incomingFrom(addTurnCounter(builder, flow, loop, builder.context.i32), latch);
   const branch = ir.terminator(latch);
   const location = ir.nearestLocation(branch);
   const [counting, beyond] = [ir.appendBlock(flow.func, "counted"), ir.appendBlock(flow.func, "beyond")];
   ir.setSuccessor(branch, ir.successors(latch).indexOf(header), counting);
   ir.setMetadata(branch, "llvm.loop", undefined);
   ir.editPhis(builder, header, ({ value, block }) => ({ value, block: block === latch ? counting : block }));
-  const turn = builder.before(present(ir.instructions(header)[0])).phi(builder.context.i32, "turn");
   builder.atEnd(beyond, location).unreachable();
-  const next = builder.atEnd(counting, location).binary("add", turn, 1n);
-  for (const from of flow.predecessors(header))
-    ir.addIncoming(turn, from === latch ? next : builder.i32(0), from === latch ? counting : from);
+  builder.atEnd(counting, location);
   return builder.branch(builder.icmp("ult", next, BigInt(turns)), header, beyond);
 }
 

@@ -63,5 +63,6 @@ const SETTLERS: Partial<Record<string, Settler>> = {
   maxnum: extremum("ogt"),
   maximumnum: extremum("ogt"),
   __glasscl_has_fma: (builder, _, __, cpu) => builder.i32(Number(cpu.hasFma)),
+  __glasscl_has_scale: (builder, _, __, cpu) => builder.i32(Number(cpu.vectorBytes === 64)),
   __glasscl_estimate_bits: (builder, _, __, cpu) => builder.i32(cpu.vectorBytes === 64 ? 14 : 11),
 };

@@ -8,7 +8,7 @@
 import { accessedType } from "../../analysis/access-groups.js";
 import { constantDifference } from "../../analysis/addresses.js";
 import { crossLane } from "../../analysis/cross-lane.js";
-import type { Loop } from "../../analysis/flow.js";
+import { type Loop, onEntry } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { constantStep } from "../../analysis/ranges.js";
 import { isPerItem, type Shapes } from "../../analysis/shapes.js";
@@ -31,7 +31,7 @@ export function alignCounters(state: KernelState): void {
   const findings = ranges.flow.loops.flatMap((loop) => {
     const [counter, ...others] = ir.phis(loop.header).filter((phi) => constantStep(loop, phi) !== undefined);
     if (!counter || others.length > 0 || constantStep(loop, counter) !== 1n) return [];
-    const start = present(ir.incoming(counter).find(({ block }) => !loop.blocks.has(block))).value;
+    const start = onEntry(loop, counter).value;
     const id = ids.find((each) => constantDifference(start, each) !== undefined);
     const isLong = id && (tripCount(ranges, loop)?.turns ?? SHARING) >= SHARING;
     return isLong && gains(state.module, shapes, loop, counter) ? [{ loop, counter, id }] : [];
@@ -62,8 +62,9 @@ function gains(module: ir.Module, shapes: Shapes, loop: Loop, counter: ir.Value)
   return gain > 0;
 }
 
-function align(builder: ir.Builder, { header, blocks }: Loop, counter: ir.Instruction, id: ir.Value): void {
-  const entry = present(ir.incoming(counter).find(({ block }) => !blocks.has(block)));
+function align(builder: ir.Builder, loop: Loop, counter: ir.Instruction, id: ir.Value): void {
+  const { header } = loop;
+  const entry = onEntry(loop, counter);
   const offset = present(constantDifference(entry.value, id));
   builder.before(ir.terminator(entry.block));
   const start = builder.binary("add", builder.binary("and", id, BigInt(-SHARING)), offset);
@@ -78,12 +79,11 @@ function align(builder: ir.Builder, { header, blocks }: Loop, counter: ir.Instru
   const next = builder.atEnd(again, builder.location).binary("add", counter, 1n);
   builder.jump(header);
   for (const phi of ir.phis(header)) {
-    const from = (wanted: ir.Block) => present(ir.incoming(phi).find(({ block }) => block === wanted)).value;
     const carried = builder.before(next as ir.Instruction).phi(ir.typeOf(phi));
     ir.addIncoming(carried, phi, header);
-    ir.addIncoming(carried, from(latch), latch);
+    ir.addIncoming(carried, ir.incomingFrom(phi, latch), latch);
     const made = builder.before(phi).phi(ir.typeOf(phi), ir.nameOf(phi));
-    ir.addIncoming(made, phi === counter ? start : from(entry.block), entry.block);
+    ir.addIncoming(made, phi === counter ? start : ir.incomingFrom(phi, entry.block), entry.block);
     ir.addIncoming(made, phi === counter ? next : carried, again);
     ir.replace(phi, made);
   }

@@ -2,6 +2,7 @@
  * Chooses how many work-items run together, and along which dimensions. The quick tier takes one vector. The tuned
  * tier ranks the blocks that suit the launch by their estimated cost, and offers the best few as candidates.
  */
+import { findChances } from "../../analysis/chances.js";
 import type { Loop } from "../../analysis/flow.js";
 import type { Block, Subject } from "../../analysis/shapes.js";
 import { tripCount } from "../../analysis/trip-count.js";
@@ -9,9 +10,18 @@ import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { Body, KernelState } from "../kernel-state.js";
 import { refuse } from "../prelink/refuse.js";
-import { CostModel, codeSize } from "./estimate-cost.js";
+import { CostModel, codeSize, isMostlyLong } from "./estimate-cost.js";
 import { KEPT_CANDIDATES } from "./keep-vectors.js";
-import { divides, interleavedPlans, overallCost, type Plan, scalarPlan, vectorPlans } from "./plans.js";
+import {
+  divides,
+  halved,
+  interleavedPlans,
+  isAffordable,
+  overallCost,
+  type Plan,
+  scalarPlan,
+  vectorPlans,
+} from "./plans.js";
 import { findRefusal, refusal } from "./refusals.js";
 import { loosestShapes, neededValues, shapesOf, survey } from "./survey.js";
 
@@ -100,7 +110,11 @@ function asked(state: KernelState, subject: Subject, widest: number): Plan[] | u
   const describe = ({ lanes, vectors, rows }: Block) => `${lanes}x${vectors}x${rows}`;
   const plans = [
     scalarPlan(state),
-    ...(widest === 1 ? interleavedPlans(state, 0) : vectorPlans(state, widest, 0).flat()),
+    ...(widest === 1
+      ? interleavedPlans(state, 0)
+      : vectorPlans(state, widest, 0)
+          .flat()
+          .flatMap((plan) => [plan, ...halved(plan)])),
   ];
   const plan = plans.find(({ block }) => describe(block) === state.request.block);
   return plan && holdsSubGroups(state, plan) && hasRoom(subject, plan) && canRun(state, subject, plan)
@@ -123,7 +137,7 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
     return isFixed ? turns : Math.min(turns, UNKNOWN_TURNS);
   };
   const turns = new Map(flow.loops.map((loop) => [loop, likelyTurns(loop)]));
-  const workload = { module: state.module, cpu: state.cpu, needed, turns };
+  const workload = { module: state.module, cpu: state.cpu, needed, turns, chances: findChances(subject.scope) };
   const models = new Map<string, CostModel>();
   const modelFor = (plan: Plan) => {
     const { block, layout, lockstep } = plan;
@@ -153,13 +167,19 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
       .toSorted((a, b) => a.cost - b.cost)
       .filter(({ cost }, _, [best]) => cost <= CANDIDATE_SPREAD * present(best).cost);
 
-  const scalar = scalarPlan(state);
+  const [scalar, isLong] = [scalarPlan(state), isMostlyLong(flow, needed)];
   const families = (
     plain.block.lanes === 1
       ? [[scalar, ...interleavedPlans(state, needed.size).filter((plan) => canRun(state, subject, plan))]]
-      : vectorPlans(state, plain.block.lanes, codeSize(needed))
+      : vectorPlans(state, plain.block.lanes, codeSize(needed)).map((plans) => [
+          ...plans,
+          ...(isLong ? plans.slice(0, 1).flatMap(halved) : []),
+        ])
   ).map((plans) => plans.filter((plan) => holdsSubGroups(state, plan) && hasRoom(subject, plan)));
-  const directions = families.flatMap(([first, ...rest]) => (first ? [{ ...judge(first), rest }] : []));
+  const directions = families.flatMap(([first, ...rest]) => {
+    const size = first ? codeSize(needed) + modelFor(first).extraSize : 0;
+    return first ? [{ ...judge(first), rest: rest.filter((plan) => isAffordable(plan, size)) }] : [];
+  });
   const best = nearBest(
     nearBest(directions).flatMap((first) => [first, ...first.rest.map((plan) => judge(plan, first.cyclesPerItem))]),
   );
@@ -167,12 +187,15 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
 
   // Plans of one size and direction tend to run alike, so others get their turn first.
   const kind = ({ block, layout, lockstep }: Plan) =>
-    `${block.vectors * block.rows} ${block.rows > 1} ${layout.along} ${lockstep}`;
+    `${block.lanes * block.vectors * block.rows} ${block.rows > 1} ${layout.along} ${lockstep}`;
   const isNovel = (plan: Plan, index: number) => best.findIndex((each) => kind(each) === kind(plan)) === index;
   const chosen: Plan[] = [...new Set([...best.filter(isNovel), ...best])].slice(0, CANDIDATES);
   // The estimate knows nothing of the caches, in which one plain vector sometimes does best.
   const [simplest] = directions.toSorted((a, b) => a.cost - b.cost);
   if (simplest && chosen.length < CANDIDATES && !best.includes(simplest)) chosen.push(simplest);
+  // Nor does it know how cheap spills are in long code, where a second vector often pays.
+  const paired = simplest?.rest.find(({ block }) => block.vectors * block.rows === 2);
+  if (paired && chosen.every(({ block }) => block.vectors * block.rows === 1)) chosen.push(paired);
   if (plain.block.lanes === 1 || !holdsSubGroups(state, scalar)) return chosen;
   const scalarRatio = judge(scalar).cost / present(best[0]).cost;
   if (scalarRatio >= SCALAR_SPREAD && !state.mapsRows) return chosen;

@@ -109,8 +109,8 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   }
 }
 
-/** A call for an idle row may be handed poison. */
-function withoutPromises(copy: ir.Instruction): ir.Instruction {
+/** A call for a work-item that does not want it may be handed poison. */
+export function withoutPromises(copy: ir.Instruction): ir.Instruction {
   if (ir.opcode(copy) !== "call") return copy;
   for (const place of ["result" as const, ...ir.callArguments(copy).keys()]) ir.removeAttribute(copy, place, "noundef");
   return copy;

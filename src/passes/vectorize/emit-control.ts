@@ -10,6 +10,7 @@ import { present } from "../../support/errors.js";
 import { isLocalUpdate } from "./emit-per-item.js";
 import { linearise } from "./linearise.js";
 import { either, isEmpty, isFull, Mask } from "./mask.js";
+import { testCorners } from "./test-corners.js";
 import type { Widener } from "./widener.js";
 
 export interface BlockEmitter {
@@ -131,7 +132,8 @@ export class ControlEmitter {
     const remaining = gathered.get("repeat")?.get();
     if (remaining) {
       staying?.set(remaining);
-      builder.branch(staying ? remaining.has(entering) : remaining.any(), place(start), place("leave"));
+      const again = staying ? (testCorners(widener, scope, entering) ?? remaining.has(entering)) : remaining.any();
+      builder.branch(again, place(start), place("leave"));
     } else if (scope.loop) builder.jump(place(start));
     else builder.unreachable();
     builder.atEnd(place("leave"), builder.location);
@@ -211,7 +213,7 @@ export class ControlEmitter {
   #assignPhis(from: ir.Block, to: ir.Block, mask: Mask): void {
     const { widener } = this;
     for (const phi of this.#phis(to)) {
-      const { value } = present(ir.incoming(phi).find(({ block }) => block === from));
+      const value = ir.incomingFrom(phi, from);
       if (ir.isUndefined(value)) continue;
       const shape = widener.shapes.of(phi);
       for (const [index, part] of widener.parts(shape).entries()) {

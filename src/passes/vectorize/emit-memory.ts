@@ -9,7 +9,8 @@ import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
 import { present } from "../../support/errors.js";
 import { entryOf } from "../../support/maps.js";
-import { gatherSmall } from "./gather-small.js";
+import { powerOfTwoAbove } from "../../support/sizes.js";
+import { gatherSmall, pieceOf } from "./gather-small.js";
 import { loadRows } from "./load-rows.js";
 import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
@@ -233,7 +234,8 @@ export class MemoryEmitter {
     const builder = this.#builder;
     const { kind, members, type } = group;
     const size = builder.module.sizeOf(type);
-    if (stride === 0n ? kind === "store" : stride < 0n || stride > size * members.length) return otherwise();
+    if (stride === 0n ? kind === "store" : stride < 0n || stride > size * powerOfTwoAbove(members.length))
+      return otherwise();
     const index = builder.freeze(site.index);
     const first = builder.extractElement(index, builder.i32(0));
     const steps = widener.constants(
@@ -267,7 +269,7 @@ export class MemoryEmitter {
     return loadRows(this.widener, this.sites, group, site, running);
   }
 
-  #gatherOrScatter({ kind, members }: AccessGroup, { site, running, values }: Access): ir.Value[] {
+  #gatherOrScatter({ kind, members, type }: AccessGroup, { site, running, values }: Access): ir.Value[] {
     const builder = this.#builder;
     this.widener.remark(
       kind === "load" ? "gather" : "scatter",
@@ -275,11 +277,10 @@ export class MemoryEmitter {
     );
     return members.flatMap(({ offset }, member) => {
       const value = present(values[member]);
-      const small =
-        kind === "load"
-          ? gatherSmall(this.widener, this.sites.indexed(site, offset), ir.typeOf(value), running)
-          : undefined;
-      if (small) return [small];
+      const words =
+        kind === "load" &&
+        gatherSmall(this.widener, this.sites.indexed(site, offset), builder.module.sizeOf(type), running);
+      if (words) return [pieceOf(this.widener, words, 0, type)];
       const pointers = this.sites.pointers(site, offset);
       const overloads = [ir.typeOf(value), ir.typeOf(pointers)];
       if (kind === "load") return [builder.intrinsic("masked.gather", [pointers, running, value], overloads)];

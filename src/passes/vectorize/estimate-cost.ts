@@ -5,10 +5,11 @@
  * One model serves all blocks whose values have the same shapes, whatever their numbers of vectors and rows.
  */
 import { type AccessGroup, findAccessGroups } from "../../analysis/access-groups.js";
-import type { Loop } from "../../analysis/flow.js";
+import type { Flow, Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { laneSteps } from "../../analysis/lane-patterns.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
+import type { Node } from "../../analysis/scopes.js";
 import { type Block, isPerItem, type Shape, type Shapes, UNIFORM, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { ADDRESS_SPACES } from "../../opencl/features.js";
@@ -29,8 +30,9 @@ const PLAIN: [number, number] = [0.35, 1];
 const COST = {
   scalar: 0.25,
   broadcast: 0.5,
-  gatherLane: 1.3,
+  gatherLane: 2.2,
   scatterLane: 3,
+  lineLane: 5,
   serialLane: 3,
   lockedLane: 15,
   branch: 2,
@@ -40,6 +42,9 @@ const COST = {
 /** How much of a long chain in straight code the CPU cannot hide behind what follows. */
 const EXPOSED_LATENCY = 0.7;
 const GATHER_LATENCY = 60;
+const FAR_BYTES = 512n;
+/** Few blocks of work-items have one that reaches code with a smaller chance. */
+const LEAST_CHANCE = 0.01;
 
 const timing = (value: ir.Value) => TIMINGS[ir.intrinsicName(value) ?? ir.opcode(value)] ?? PLAIN;
 
@@ -58,6 +63,7 @@ export interface Workload {
   cpu: Cpu;
   needed: ReadonlySet<ir.Value>;
   turns: ReadonlyMap<Loop, number>;
+  chances: ReadonlyMap<Node, number>;
 }
 
 /** How much code one vector comes to, in instructions. A division of 64 bits becomes many. */
@@ -65,6 +71,16 @@ export function codeSize(needed: ReadonlySet<ir.Value>): number {
   const isLong = (value: ir.Value) =>
     DIVISIONS.includes(ir.opcode(value)) && ir.bitsOf(ir.scalarType(ir.typeOf(value))) > 32;
   return [...needed].reduce((total, value) => total + (isLong(value) ? 50 : 1), 0);
+}
+
+/** Whether most of the arithmetic is on 64 bits. */
+export function isMostlyLong(flow: Flow, needed: ReadonlySet<ir.Value>): boolean {
+  const arithmetic = [...needed]
+    .filter(ir.isInstruction)
+    .filter((value) => ir.isBinary(ir.opcode(value)) || ir.intrinsicName(value));
+  const lead = (value: ir.Instruction) =>
+    flow.weightOf(ir.blockOf(value)) * (ir.totalBits(ir.typeOf(value)) === 64 ? 1 : -1);
+  return arithmetic.reduce((total, value) => total + lead(value), 0) > 0;
 }
 
 /** An amount that is owed once, for each vector of a row, for each row, and for each vector of each row. */
@@ -99,6 +115,8 @@ interface Stretch {
 export class CostModel {
   /** Whether a loop loads vectors that all rows share. */
   sharesColumns = false;
+  /** The instructions that loading each lane's record adds to one vector's code. */
+  extraSize = 0;
   readonly #whole: Stretch;
 
   constructor(
@@ -130,7 +148,8 @@ export class CostModel {
     const { shapes, workload } = this;
     const { flow } = shapes.subject.ranges;
     const blocks = [...(loop?.blocks ?? flow.blocks)].filter(
-      (block) => flow.loopOf(block) === loop && !flow.isRare(block),
+      (block) =>
+        flow.loopOf(block) === loop && !flow.isRare(block) && (block === loop?.header || this.#isReached(block)),
     );
     const cycles = new Amount();
     const code = blocks.flatMap((block) => {
@@ -145,7 +164,7 @@ export class CostModel {
     });
     return {
       cycles,
-      registers: this.#pressure(code),
+      registers: this.#pressure(code, loop),
       latency: this.#latency(blocks.flatMap(ir.instructions), loop),
       barriers: code.filter((value) => ir.calleeName(value) === BARRIER).length,
       diverges: blocks.some(
@@ -153,13 +172,18 @@ export class CostModel {
       ),
       inner: flow
         .loopsIn(loop)
+        .filter(({ header }) => this.#isReached(header))
         .map((child) => ({ turns: present(workload.turns.get(child)), stretch: this.#stretch(child) })),
     };
   }
 
+  #isReached(block: ir.Block): boolean {
+    return present(this.workload.chances.get(block)) >= LEAST_CHANCE;
+  }
+
   /** The vector registers that one part of a value fills. */
   #registers(type: ir.Type): number {
-    const bits = this.shapes.block.lanes * ir.laneCount(type) * ir.bitsOf(ir.scalarType(type));
+    const bits = this.shapes.block.lanes * ir.totalBits(type);
     return Math.max(1, bits / 8 / this.workload.cpu.vectorBytes);
   }
 
@@ -221,7 +245,11 @@ export class CostModel {
     const isTransposed = isScattered && lane !== undefined && rows > 1 && rowStride === BigInt(size * members.length);
     cycles.add({ lane: undefined, row }, isTransposed ? 4 * members.length : each);
     if (isTransposed) cycles.add({ lane: undefined, row: 0n }, 3 * lanes);
+    else if (isScattered && kind === "load" && members.length > 2) this.extraSize += 5 * lanes;
     if (space !== ADDRESS_SPACES.global) return;
+    // With no loop to use the rest of them, each lane brings in a cache line for a few bytes.
+    if (!loop && !isTransposed && lane !== undefined && magnitude(lane) >= FAR_BYTES)
+      cycles.add({ lane: undefined, row }, COST.lineLane * lanes);
     // Short runs in many rows use caches and prefetchers badly, most of all in code that only streams.
     const streaming = loop ? 0 : 3;
     cycles.add({ lane: 0n, row }, 0.7 + streaming);
@@ -248,8 +276,13 @@ export class CostModel {
     return Math.max(EXPOSED_LATENCY * longest * Math.min(1, code.length / 60), ...recurrences);
   }
 
-  /** The most vector registers that are live at once, if the code ran in its written order. */
-  #pressure(code: readonly ir.Instruction[]): Amount {
+  /**
+   * The most vector registers that are live at once, if the code ran in its written order. What a loop does not change
+   * and seldom uses needs none, since an instruction can read it from memory.
+   */
+  #pressure(code: readonly ir.Instruction[], loop: Loop | undefined): Amount {
+    const isInside = (value: ir.Value) => ir.isInstruction(value) && (loop?.blocks.has(ir.blockOf(value)) ?? true);
+    const staysInMemory = (value: ir.Value) => !isInside(value) && ir.users(value).filter(isInside).length <= 2;
     const TYPICAL = { vectors: 2, rows: 2 };
     const live = new Set<ir.Value>();
     const now = new Amount();
@@ -263,7 +296,7 @@ export class CostModel {
       if (ir.opcode(instruction) === "phi") continue;
       if (live.delete(instruction)) count(instruction, -1);
       for (const input of ir.operands(instruction)) {
-        if (!ir.isInstruction(input) || live.has(input)) continue;
+        if (!ir.isInstruction(input) || live.has(input) || staysInMemory(input)) continue;
         live.add(input);
         count(input, 1);
       }

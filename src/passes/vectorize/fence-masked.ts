@@ -9,9 +9,9 @@
  */
 import * as ir from "../../llvm/index.js";
 import type { KernelState } from "../kernel-state.js";
-import { buildFence, totalBits } from "./fence.js";
+import { buildFence } from "./fence.js";
 
-const fits = (type: ir.Type) => !ir.isPointer(ir.elementType(type)) && totalBits(type) % 32 === 0;
+const fits = (type: ir.Type) => !ir.isPointer(ir.elementType(type)) && ir.totalBits(type) % 32 === 0;
 
 export function fenceMasked({ module, builder }: KernelState): void {
   for (const access of module.functions().flatMap(ir.allInstructions)) {

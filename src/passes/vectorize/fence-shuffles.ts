@@ -8,7 +8,7 @@
 import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import type { KernelState } from "../kernel-state.js";
-import { buildFence, totalBits } from "./fence.js";
+import { buildFence } from "./fence.js";
 
 const LONGEST_CHAIN = 2;
 
@@ -24,7 +24,7 @@ export function fenceShuffles({ module, builder }: KernelState): void {
       lengths.set(value, length);
       const type = ir.typeOf(value);
       if (links.length === 0 || ir.isPointer(ir.elementType(type))) continue;
-      if (![128, 256, 512, 1024].includes(totalBits(type))) continue;
+      if (![128, 256, 512, 1024].includes(ir.totalBits(type))) continue;
       const fenced = buildFence(builder.after(value), value);
       for (const link of links)
         for (const [index, input] of ir.operands(link).entries())

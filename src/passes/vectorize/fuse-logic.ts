@@ -8,7 +8,6 @@
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
-import { totalBits } from "./fence.js";
 
 const OPERATIONS: Partial<Record<ir.Opcode, (a: number, b: number) => number>> = {
   and: (a, b) => a & b,
@@ -57,7 +56,7 @@ function findCones(block: ir.Block): Map<ir.Instruction, Cone[]> {
     ...(cones.get(value as ir.Instruction) ?? []),
   ];
   for (const value of ir.instructions(block)) {
-    if (!OPERATIONS[ir.opcode(value)] || ![256, 512, 1024].includes(totalBits(ir.typeOf(value)))) continue;
+    if (!OPERATIONS[ir.opcode(value)] || ![256, 512, 1024].includes(ir.totalBits(ir.typeOf(value)))) continue;
     const joined = conesOf(ir.operand(value, 0)).flatMap((left) =>
       conesOf(ir.operand(value, 1)).map((right) => ({
         inputs: [...new Set([...left.inputs, ...right.inputs])],
@@ -91,7 +90,7 @@ function truthTable(value: ir.Value, inputs: readonly ir.Value[]): number {
 }
 
 function emit(builder: ir.Builder, root: ir.Value, inputs: readonly ir.Value[]): ir.Value {
-  const words = totalBits(ir.typeOf(root)) / 32;
+  const words = ir.totalBits(ir.typeOf(root)) / 32;
   const length = Math.min(words, 16);
   const lanes = (count: number, first = 0) => Array.from({ length: count }, (_, lane) => first + lane);
   const wholes = INPUT_TABLES.map((_, index) =>

@@ -8,7 +8,7 @@
  * numbers of turns, and the load must be made on each.
  */
 import type { Address } from "../../analysis/addresses.js";
-import type { Loop } from "../../analysis/flow.js";
+import { type Loop, onEntry } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
 import { constantStep } from "../../analysis/ranges.js";
@@ -96,10 +96,11 @@ function findHoist({ subject: { addresses, ranges } }: Shapes, load: ir.Instruct
       });
       if (steps.includes(0n) || !count?.isFixed || !leavesOnlyAtLatch(loop)) break;
       levels = [...levels, { loop, turns: count.turns, step: steps.reduce((a, b) => a + b) }];
-      const startOf = (phi: ir.Value) => present(ir.incoming(phi).find((entry) => !loop.blocks.has(entry.block))).value;
       first = {
         ...first,
-        terms: first.terms.map((term) => (moving.includes(term) ? { ...term, value: startOf(term.value) } : term)),
+        terms: first.terms.map((term) =>
+          moving.includes(term) ? { ...term, value: onEntry(loop, term.value).value } : term,
+        ),
       };
     } else if (levels.length > 0 && (count?.turns ?? LEAST_REPEATS) >= LEAST_REPEATS)
       best = { load, outer: loop, levels, first };

@@ -20,8 +20,8 @@ export function keepVectors(state: KernelState): void {
       if (!ir.isBinary(ir.opcode(instruction)) && !ir.intrinsicName(instruction)) continue;
       const type = ir.typeOf(instruction);
       all += weight * ir.laneCount(type);
-      if (ir.isVector(type) && ir.laneCount(type) >= 8 && module.sizeOf(type) >= cpu.vectorBytes / 2)
-        wide += weight * ir.laneCount(type);
+      const lanes = ir.laneCount(type);
+      if (lanes >= 16 || (lanes >= 8 && module.sizeOf(type) >= cpu.vectorBytes / 2)) wide += weight * lanes;
     }
   }
   if (wide > 0.8 * all) state.keepsVectors = (request.candidate ?? 0) < KEPT_CANDIDATES;

@@ -9,6 +9,7 @@ import type { AccessGroup } from "../../analysis/access-groups.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { powerOfTwoAbove } from "../../support/sizes.js";
+import { gatherSmall, pieceOf } from "./gather-small.js";
 import { anyLane, firstLane, isFull } from "./mask.js";
 import { lengthen, permute } from "./permute.js";
 import type { IndexedSite, Sites } from "./sites.js";
@@ -67,6 +68,8 @@ export function loadRows(
     return permute(builder, ir.typeOf(present(rows[0])), (row) => present(rows[row]), picks);
   };
 
+  const words = gatherSmall(widener, site, size * count, running);
+  if (words) return members.map(({ offset }) => pieceOf(widener, words, offset, type));
   if (hasMasks && [4, 8].includes(size * count)) return gatherWhole();
   return ir.buildChoice(builder, anyLane(builder, running), loadEach, () =>
     members.map(() => ir.poison(widener.wideType(type))),

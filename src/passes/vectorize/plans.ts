@@ -62,6 +62,11 @@ export function interleavedPlans(state: KernelState, size: number): Plan[] {
   );
 }
 
+export function isAffordable({ block, lockstep }: Plan, size: number): boolean {
+  const [parts, budget] = [block.vectors * block.rows, BUDGET[lockstep ? "lockstep" : "blocks"]];
+  return parts === 1 || (parts <= budget.parts && parts * size <= budget.size);
+}
+
 /** For each dimension that lanes could run along, its plans. The first of each is a single vector. */
 export function vectorPlans(state: KernelState, widest: number, size: number): Plan[][] {
   const long = longDimensions(state);
@@ -76,25 +81,29 @@ export function vectorPlans(state: KernelState, widest: number, size: number): P
       ...(length <= SHORT_ROW || state.byGroups ? [spanning] : []),
     ];
     const others = long.filter((dimension) => dimension !== along);
-    return (others.length > 0 ? others : [another(along)]).flatMap((across, choice) => {
-      const height = sizeOf(state, across);
-      const heights = [...rowCounts(state, across), ...(state.byGroups && height ? [height] : [])].filter((rows) =>
-        rows > 1 ? long.includes(across) : choice === 0,
-      );
-      return [...new Set(widths)].flatMap((vectors) =>
-        [...new Set(heights)].flatMap((rows) => {
-          const spans = maySpan && vectors === spanning;
-          const lockstep = state.byGroups && spans && rows === height && others.length <= 1;
-          const [parts, budget] = [vectors * rows, BUDGET[lockstep ? "lockstep" : "blocks"]];
-          const affordable = parts === 1 || (parts <= budget.parts && parts * size <= budget.size);
-          return affordable
-            ? [{ block: { lanes, vectors, rows }, layout: { along, across, byColumns: false }, spans, lockstep }]
-            : [];
-        }),
-      );
-    });
+    return (others.length > 0 ? others : [another(along)])
+      .flatMap((across, choice) => {
+        const height = sizeOf(state, across);
+        const heights = [...rowCounts(state, across), ...(state.byGroups && height ? [height] : [])].filter((rows) =>
+          rows > 1 ? long.includes(across) : choice === 0,
+        );
+        return [...new Set(widths)].flatMap((vectors) =>
+          [...new Set(heights)].map((rows) => {
+            const spans = maySpan && vectors === spanning;
+            const lockstep = state.byGroups && spans && rows === height && others.length <= 1;
+            return { block: { lanes, vectors, rows }, layout: { along, across, byColumns: false }, spans, lockstep };
+          }),
+        );
+      })
+      .filter((plan) => isAffordable(plan, size));
   });
 }
+
+/** Half a vector of work-items fills a register with 64-bit values, and a whole one may need more registers than there are. */
+export const halved = (plan: Plan): Plan[] =>
+  plan.block.lanes < 8
+    ? []
+    : [{ ...plan, block: { ...ONE_ITEM, lanes: plan.block.lanes / 2 }, spans: false, lockstep: false }];
 
 /** Fewer units than this balance badly over the threads. */
 const FEWEST_UNITS = 32;

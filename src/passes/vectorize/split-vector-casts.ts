@@ -3,7 +3,11 @@
  *
  *   bitcast <2 x i16> %v to i32   ->   zext(%v[0]) | zext(%v[1]) << 16
  *   vector.reduce.or(%v)          ->   %v[0] | %v[1]
+ *
+ * It also loads a pixel of four bytes as a word, which it would no longer be if a channel went unused.
  */
+import { rootOf } from "../../analysis/addresses.js";
+import { isPerItem } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import type { KernelState } from "../kernel-state.js";
 
@@ -27,6 +31,9 @@ export function splitVectorCasts({ builder, bodies }: KernelState): void {
             : builder.intrinsic(reduction, [a, b]),
         ),
       );
+    } else if (isPixelLoad(instruction)) {
+      const word = builder.before(instruction).load(builder.context.i32, ir.operand(instruction, 0), 1);
+      ir.replace(instruction, regroup(builder, word, ir.typeOf(instruction)));
     } else if (ir.opcode(instruction) === "bitcast") {
       const [source, type] = [ir.operand(instruction, 0), ir.typeOf(instruction)];
       if (
@@ -38,6 +45,13 @@ export function splitVectorCasts({ builder, bodies }: KernelState): void {
     }
   }
 }
+
+const isPixelLoad = (value: ir.Instruction): boolean =>
+  ir.opcode(value) === "load" &&
+  ir.laneCount(ir.typeOf(value)) === 4 &&
+  ir.totalBits(ir.typeOf(value)) === 32 &&
+  !isPerItem(value) &&
+  ir.opcode(rootOf(ir.operand(value, 0))) !== "alloca";
 
 function elementsOf(builder: ir.Builder, value: ir.Value): ir.Value[] {
   if (!ir.isVector(ir.typeOf(value))) return [value];
