@@ -171,14 +171,14 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   const families = (
     plain.block.lanes === 1
       ? [[scalar, ...interleavedPlans(state, needed.size).filter((plan) => canRun(state, subject, plan))]]
-      : vectorPlans(state, plain.block.lanes, codeSize(needed)).map((plans) => [
-          ...plans,
-          ...(isLong ? plans.slice(0, 1).flatMap(halved) : []),
-        ])
+      : vectorPlans(state, plain.block.lanes, codeSize(needed))
   ).map((plans) => plans.filter((plan) => holdsSubGroups(state, plan) && hasRoom(subject, plan)));
   const directions = families.flatMap(([first, ...rest]) => {
-    const size = first ? codeSize(needed) + modelFor(first).extraSize : 0;
-    return first ? [{ ...judge(first), rest: rest.filter((plan) => isAffordable(plan, size)) }] : [];
+    if (!first) return [];
+    const { extraSize, hasTooManyStreams } = modelFor(first);
+    const halves = (isLong || hasTooManyStreams ? halved(first) : []).filter((plan) => holdsSubGroups(state, plan));
+    const larger = rest.filter((plan) => isAffordable(plan, codeSize(needed) + extraSize));
+    return [{ ...judge(first), rest: [...larger, ...halves] }];
   });
   const best = nearBest(
     nearBest(directions).flatMap((first) => [first, ...first.rest.map((plan) => judge(plan, first.cyclesPerItem))]),

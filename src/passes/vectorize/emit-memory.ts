@@ -11,15 +11,18 @@ import { present } from "../../support/errors.js";
 import { entryOf } from "../../support/maps.js";
 import { powerOfTwoAbove } from "../../support/sizes.js";
 import { gatherSmall, pieceOf } from "./gather-small.js";
+import { loadNear, loadsNear } from "./load-near.js";
 import { loadRows } from "./load-rows.js";
 import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
+import { scanArray, scannedLength } from "./scan-array.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
 import type { Part, Widener } from "./widener.js";
 import { loadVector, storeVector, Windows } from "./windows.js";
 
 /** One part of a group's access. `values` has a vector for each member: what is stored, or what was loaded. */
 interface Access {
+  part: Part;
   site: Site;
   running: ir.Value;
   values: ir.Value[];
@@ -31,6 +34,8 @@ const REASONS = {
   tested: "the addresses are tested at run time, and mostly consecutive",
   shuffled: "the addresses follow a constant pattern",
   table: "the table is small enough to be read from registers",
+  near: "the addresses are tested at run time, and mostly close together",
+  scanned: "the private array is short enough to go through",
   rows: "each work-item's elements are loaded together, and transposed",
   apart: "neighbouring work-items' addresses are far apart",
   unknown: "the addresses depend on data, or are not linear in the work-item's id",
@@ -50,6 +55,7 @@ export class MemoryEmitter {
     private readonly widener: Widener,
     private readonly sites: Sites,
     private readonly sizes: ReadonlyMap<ir.Value, number>,
+    private readonly isTuned: boolean,
   ) {
     this.#builder = widener.builder;
   }
@@ -74,7 +80,7 @@ export class MemoryEmitter {
         kind === "load" || isEmpty(running)
           ? members.map(() => ir.poison(wide))
           : stored.map((value) => this.#builder.cast("bitcast", widener.vector(value, part), wide));
-      return { site: this.sites.of(pointer, part, running), running, values };
+      return { part, site: this.sites.of(pointer, part, running), running, values };
     });
     const remarked = widener.remarks.length;
     const rest = accesses.filter((access) => !isEmpty(access.running) && !this.#asOneVector(group, access));
@@ -191,13 +197,27 @@ export class MemoryEmitter {
 
   #laneByLane(group: AccessGroup, access: Access): void {
     const { site } = access;
+    if (scannedLength(this.widener.shapes, group)) {
+      this.widener.remark("shuffled", REASONS.scanned);
+      const stored = group.kind === "store" ? access.values[0] : undefined;
+      access.values = scanArray(this.widener, this.sites, group, { ...access, stored });
+      return;
+    }
     const hasOneBase = site.kind === "indexed" && !ir.isVector(ir.typeOf(site.base));
     const stride = hasOneBase ? likelyStride(this.widener.shapes, group.pointer) : undefined;
     if (this.#fromTable(group, access, stride !== undefined || group.members.length > 2)) return;
-    const general = () =>
+    const gather = () =>
       hasOneBase && group.kind === "load" && group.members.length > 1
         ? this.#loadRows(group, site, access)
         : this.#gatherOrScatter(group, access);
+    const { builder, cpu, shapes } = this.widener;
+    const general = () => {
+      const isNear = hasOneBase && this.isTuned && loadsNear(builder.module, cpu, shapes, group);
+      if (!isNear || site.unit % BigInt(builder.module.sizeOf(group.type)) !== 0n) return gather();
+      const values = loadNear(this.widener, this.sites, group, site, access.running, gather);
+      this.widener.remark("shuffled", REASONS.near);
+      return values;
+    };
     access.values =
       hasOneBase && stride !== undefined && stride % site.unit === 0n
         ? this.#tested(group, site, access, stride, general)

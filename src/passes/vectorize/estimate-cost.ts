@@ -9,6 +9,7 @@ import type { Flow, Loop } from "../../analysis/flow.js";
 import { magnitude } from "../../analysis/intervals.js";
 import { laneSteps } from "../../analysis/lane-patterns.js";
 import { likelyStride } from "../../analysis/likely-strides.js";
+import { findRowWalks } from "../../analysis/row-walks.js";
 import type { Node } from "../../analysis/scopes.js";
 import { type Block, isPerItem, type Shape, type Shapes, UNIFORM, VARYING } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
@@ -17,6 +18,8 @@ import { present } from "../../support/errors.js";
 import { BARRIER, type Cpu, PROBE, RETRY } from "../kernel-state.js";
 import { DIVISIONS } from "./divide.js";
 import { isLocalUpdate } from "./emit-per-item.js";
+import { loadsNear } from "./load-near.js";
+import { scannedLength } from "./scan-array.js";
 
 /** Cycles for one register's worth of work: how often it can start, and how long it takes. */
 // biome-ignore format: a table
@@ -32,6 +35,7 @@ const COST = {
   broadcast: 0.5,
   gatherLane: 2.2,
   scatterLane: 3,
+  near: 6,
   lineLane: 5,
   serialLane: 3,
   lockedLane: 15,
@@ -43,6 +47,10 @@ const COST = {
 const EXPOSED_LATENCY = 0.7;
 const GATHER_LATENCY = 60;
 const FAR_BYTES = 512n;
+/** A CPU prefetches about so many sequences of addresses, and a loop that follows more waits for each cache line. */
+const MOST_STREAMS = 24;
+const STREAMS_PENALTY = 1.6;
+const LONG_ROW_BYTES = 2048n;
 /** Few blocks of work-items have one that reaches code with a smaller chance. */
 const LEAST_CHANCE = 0.01;
 
@@ -106,6 +114,8 @@ class Amount {
 interface Stretch {
   cycles: Amount;
   registers: Amount;
+  /** How many long rows of a buffer it walks along at once. */
+  streams: Amount;
   latency: number;
   barriers: number;
   diverges: boolean;
@@ -115,7 +125,9 @@ interface Stretch {
 export class CostModel {
   /** Whether a loop loads vectors that all rows share. */
   sharesColumns = false;
-  /** The instructions that loading each lane's record adds to one vector's code. */
+  /** Whether even one vector walks along more rows than the hardware can prefetch. */
+  hasTooManyStreams = false;
+  /** The instructions that scanning arrays and loading each lane's record add to one vector's code. */
   extraSize = 0;
   readonly #whole: Stretch;
 
@@ -129,7 +141,7 @@ export class CostModel {
 
   cyclesPerItem(block: Block): number {
     const parts = block.vectors * block.rows;
-    const cycles = ({ cycles: own, registers, latency, barriers, diverges, inner }: Stretch): number => {
+    const cycles = ({ cycles: own, registers, streams, latency, barriers, diverges, inner }: Stretch): number => {
       const excess = Math.max(0, registers.at(block) / this.workload.cpu.vectorRegisters - 0.9);
       const throughput =
         own.at(block) * (1 + Math.min(0.6, 1.2 * excess) + Math.min(1, 0.3 * excess)) +
@@ -138,6 +150,7 @@ export class CostModel {
       const waste = diverges && !this.lockstep ? 1 + 0.08 * Math.log2(parts) : 1;
       return (
         waste *
+        (streams.at(block) > MOST_STREAMS ? STREAMS_PENALTY : 1) *
         inner.reduce((total, { turns, stretch }) => total + turns * cycles(stretch), Math.max(throughput, latency))
       );
     };
@@ -165,6 +178,7 @@ export class CostModel {
     return {
       cycles,
       registers: this.#pressure(code, loop),
+      streams: this.#streams(loop),
       latency: this.#latency(blocks.flatMap(ir.instructions), loop),
       barriers: code.filter((value) => ir.calleeName(value) === BARRIER).length,
       diverges: blocks.some(
@@ -175,6 +189,20 @@ export class CostModel {
         .filter(({ header }) => this.#isReached(header))
         .map((child) => ({ turns: present(workload.turns.get(child)), stretch: this.#stretch(child) })),
     };
+  }
+
+  #streams(loop: Loop | undefined): Amount {
+    const { shapes, workload } = this;
+    const walks = loop && loop.children.length === 0 ? findRowWalks(workload.module, shapes, loop) : [];
+    const pointers = walks.map(({ access }) => present(ir.accessedPointer(access)));
+    const streams = new Amount();
+    for (const pointer of new Map(pointers.map((each) => [shapes.address(each).key, each])).values()) {
+      const { lane = 0n, row } = shapes.of(pointer);
+      if (magnitude(lane) >= LONG_ROW_BYTES)
+        streams.add({ lane: undefined, row: row === 0n ? row : undefined }, shapes.block.lanes);
+    }
+    this.hasTooManyStreams ||= streams.at({ vectors: 1, rows: 1 }) > MOST_STREAMS;
+    return streams;
   }
 
   #isReached(block: ir.Block): boolean {
@@ -215,7 +243,8 @@ export class CostModel {
       );
   }
 
-  #addAccess(cycles: Amount, { kind, members, pointer, type }: AccessGroup, loop: Loop | undefined): void {
+  #addAccess(cycles: Amount, group: AccessGroup, loop: Loop | undefined): void {
+    const { kind, members, pointer, type } = group;
     const { shapes } = this;
     const { lanes, rows } = shapes.block;
     const { lane, row: rowStride } = shapes.of(pointer);
@@ -224,13 +253,21 @@ export class CostModel {
       cycles.add({ lane, row }, 0.5 * members.length);
       return;
     }
+    const scanned = scannedLength(shapes, group);
+    if (scanned) {
+      cycles.add(VARYING, scanned * this.#registers(type) * (kind === "load" ? 1 : 2.5));
+      this.extraSize += 2 * scanned;
+      return;
+    }
     this.sharesColumns ||= kind === "load" && row === 0n && rows > 1 && loop !== undefined;
     const space = ir.addressSpace(ir.typeOf(pointer));
     const size = this.workload.module.sizeOf(type);
     const likely = lane ?? meanStep(shapes, pointer) ?? likelyStride(shapes, pointer);
     const spread = likely === undefined ? lanes : Math.min(lanes, Math.max(1, Number(magnitude(likely)) / size));
-    const byLane =
-      kind === "load"
+    const isNear = lane === undefined && loadsNear(this.workload.module, this.workload.cpu, shapes, group);
+    const byLane = isNear
+      ? COST.near + members.length
+      : kind === "load"
         ? lanes * COST.gatherLane * (1 + (members.length - 1) / 3)
         : lanes * COST.scatterLane * members.length;
     const byWindows = spread === 1 ? 1.2 * this.#registers(type) : 1.2 * spread + members.length * Math.log2(spread);

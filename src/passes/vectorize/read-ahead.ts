@@ -15,9 +15,8 @@ import { present } from "../../support/errors.js";
 import type { KernelState } from "../kernel-state.js";
 import { addTurnCounter } from "../scalar/turn-counter.js";
 import { hasVectorLayout } from "./emit-memory.js";
-import { buildRarely, isApartInRows, isUnchanging, redirectAccess, shapesForRows } from "./row-loads.js";
+import { buildRarely, crossesPage, isApartInRows, isUnchanging, redirectAccess, shapesForRows } from "./row-loads.js";
 
-const SMALLEST_PAGE = 4096;
 const RUN = 8;
 const MOST_WALKS = 8;
 
@@ -58,8 +57,7 @@ function rewrite(state: KernelState, { access: load, step }: RowWalk, turn: ir.V
   const slot = builder.before(load).binary("and", turn, BigInt(RUN - 1));
   const place = builder.gep(type, ahead, [slot]);
   buildRarely(state, load, builder.icmp("eq", slot, 0n), () => {
-    const inPage = builder.binary("and", builder.cast("ptrtoint", pointer, i32), BigInt(SMALLEST_PAGE - 1));
-    const crosses = builder.icmp("ugt", inPage, BigInt(SMALLEST_PAGE) - BigInt(RUN) * step);
+    const crosses = crossesPage(builder, pointer, RUN * Number(step));
     builder.store(builder.cast("sext", crosses, i32), unsafe);
     const [copy, copied] = [ir.appendBlock(func, "ahead"), ir.appendBlock(func)];
     ir.markLikely(builder, builder.branch(builder.not(crosses), copy, copied));

@@ -40,6 +40,13 @@ export function buildAddress(builder: ir.Builder, { root, terms, bits, scale, co
   return builder.offset(builder.gep(ir.arrayType(builder.context.i8, Number(scale)), root, [index]), constant);
 }
 
+const SMALLEST_PAGE = 4096;
+
+export function crossesPage(builder: ir.Builder, pointer: ir.Value, bytes: number): ir.Value {
+  const address = builder.cast("ptrtoint", pointer, builder.context.i32);
+  return builder.icmp("ugt", builder.binary("and", address, BigInt(SMALLEST_PAGE - 1)), BigInt(SMALLEST_PAGE - bytes));
+}
+
 /** Builds code before an instruction, which the cost model is to take for rare, and which scalar code skips. */
 export function buildRarely(state: KernelState, before: ir.Instruction, condition: ir.Value, build: () => void): void {
   const { builder } = state;

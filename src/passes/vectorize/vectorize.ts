@@ -62,7 +62,7 @@ function vectorizeBody(state: KernelState, body: Body): void {
     if ("bytes" in input && input.bytes !== undefined) sizes.set(parameter, input.bytes);
   }
   const sites = new Sites(widener);
-  const memory = new MemoryEmitter(widener, sites, sizes);
+  const memory = new MemoryEmitter(widener, sites, sizes, state.request.tier === "tuned");
   const live = body.spans ? builder.i32(present(sizeOf(state, layout.along))) : inputOf(state, wide, "live");
   const running = Mask.build(widener, ({ vector }) => {
     const places = widener.constants(
