@@ -1,5 +1,7 @@
 /** Vector integer division, for which x86 has no instruction. LLVM would do it one lane at a time. */
 import * as ir from "../../llvm/index.js";
+import { present } from "../../support/errors.js";
+import { anyLane, restrict } from "./mask.js";
 
 export const DIVISIONS: readonly string[] = ["udiv", "urem", "sdiv", "srem"];
 
@@ -21,8 +23,26 @@ export function divideVectors(
       quotient = builder.select(builder.icmp("slt", a, 0n), builder.binary("sub", ir.zero(ir.typeOf(a)), size), size);
     } else quotient = byReciprocal(builder, a, constant);
   } else return undefined;
-  return code.endsWith("div") ? quotient : builder.binary("sub", a, builder.binary("mul", quotient, b));
+  return fromQuotient(builder, code, a, b, quotient);
 }
+
+/** Most numbers of 64 bits are small enough to be divided as doubles, to which AVX-512 converts them. */
+export function divideLongs(
+  builder: ir.Builder,
+  code: ir.BinaryOpcode,
+  a: ir.Value,
+  b: ir.Value,
+  running: ir.Value,
+): ir.Value {
+  const [dividend, divisor] = [builder.freeze(a), builder.freeze(b)];
+  const isLarge = builder.icmp("uge", builder.binary("or", dividend, divisor), 1n << 52n);
+  const isSmall = builder.not(anyLane(builder, restrict(builder, running, isLarge)));
+  const quick = () => [fromQuotient(builder, code, dividend, divisor, byFloats(builder, dividend, divisor, true))];
+  return present(ir.buildChoice(builder, isSmall, quick, () => [builder.binary(code, a, b)])[0]);
+}
+
+const fromQuotient = (builder: ir.Builder, code: ir.Opcode, a: ir.Value, b: ir.Value, quotient: ir.Value) =>
+  code.endsWith("div") ? quotient : builder.binary("sub", a, builder.binary("mul", quotient, b));
 
 /** A float with more than the operands' bits gives the exact quotient. */
 function byFloats(builder: ir.Builder, a: ir.Value, b: ir.Value, isSigned: boolean): ir.Value {

@@ -3,7 +3,7 @@ import { isUniform } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { isEstimate } from "../workgroup/lower-estimates.js";
-import { DIVISIONS, divideVectors } from "./divide.js";
+import { DIVISIONS, divideLongs, divideVectors } from "./divide.js";
 import { isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
 
@@ -49,6 +49,11 @@ export function emitArithmetic(widener: Widener, instruction: ir.Instruction, ma
       isScalarOperand(index) ? widener.scalar(input, part.row) : widener.inForm(input, shape, part),
     );
     if (mayTrap(instruction)) values[1] = safeDivisor(widener, instruction, present(values[1]), mask, part);
+    const code = ir.opcode(instruction);
+    const isLong =
+      shape.lane === undefined && widener.cpu.vectorBytes === 64 && ir.totalBits(ir.typeOf(instruction)) === 64;
+    if (isLong && ir.isBinary(code) && mayTrap(instruction))
+      return divideLongs(builder, code, present(values[0]), present(values[1]), mask.at(shape, part));
     const made = rebuild(widener, instruction, values as Operands);
     ir.addFastMathFlags(made, ir.fastMathFlags(instruction));
     return made;

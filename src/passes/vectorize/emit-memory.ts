@@ -16,6 +16,7 @@ import { loadRows } from "./load-rows.js";
 import { lookUp } from "./look-up.js";
 import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } from "./mask.js";
 import { scanArray, scannedLength } from "./scan-array.js";
+import { hasScatter, scatterEach } from "./scatter-each.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
 import type { Part, Widener } from "./widener.js";
 import { loadVector, storeVector, Windows } from "./windows.js";
@@ -304,7 +305,9 @@ export class MemoryEmitter {
       const pointers = this.sites.pointers(site, offset);
       const overloads = [ir.typeOf(value), ir.typeOf(pointers)];
       if (kind === "load") return [builder.intrinsic("masked.gather", [pointers, running, value], overloads)];
-      builder.intrinsic("masked.scatter", [value, pointers, running], overloads);
+      if (knownLanes(running) || hasScatter(this.widener.cpu, builder.module.sizeOf(type)))
+        builder.intrinsic("masked.scatter", [value, pointers, running], overloads);
+      else scatterEach(this.widener, value, pointers, running);
       return [];
     });
   }

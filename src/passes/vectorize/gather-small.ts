@@ -2,7 +2,6 @@
  * Gathers one to three bytes for each lane, for which x86 has no instruction, as a word that holds them. Such a word
  * lies in the same pages as they do, so reading it cannot fault.
  */
-import { rootOf } from "../../analysis/addresses.js";
 import * as ir from "../../llvm/index.js";
 import type { IndexedSite } from "./sites.js";
 import type { Widener } from "./widener.js";
@@ -15,9 +14,7 @@ export function gatherSmall(
   running: ir.Value,
 ): ir.Value | undefined {
   const { builder, cpu, block } = widener;
-  // LLVM knows the size of a variable, and may drop an access that goes past it.
-  const isVariable = ir.isVector(ir.typeOf(base)) || ir.opcode(rootOf(base)) === "alloca";
-  if (size >= 4 || cpu.vectorBytes < 64 || isVariable) return undefined;
+  if (size >= 4 || cpu.vectorBytes < 64 || ir.isVector(ir.typeOf(base))) return undefined;
   const [offsets, words] = [ir.typeOf(index), widener.wideType(builder.context.i32)];
   const start = builder.splat(builder.cast("ptrtoint", base, ir.elementType(offsets)), block.lanes);
   const offset = builder.binary("mul", index, unit);
