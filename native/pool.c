@@ -283,7 +283,9 @@ static void run_guarded(Runner *runner, uint64_t index, void (*function)(Runner 
 static void *serve(void *opaque) {
   uint64_t index = (uint64_t)opaque;
   Runner *runner = this_runner();
-  for (bool needed = true; runner;) {
+  /* The thread must not end: setting the affinity of one that has ended sets the caller's own. */
+  while (!runner) pause();
+  for (bool needed = true;;) {
     uint32_t seen = pool.posted.count;
     pool.inside++;
     Job *job = pool.job;
@@ -295,7 +297,6 @@ static void *serve(void *opaque) {
     if (--pool.inside == 0) ring(&pool.left);
     if (!spin_for_bell(&pool.posted, seen, needed ? 200 * MICROSECOND : 0)) sleep_for_bell(&pool.posted, seen, NULL);
   }
-  return NULL;
 }
 
 /* A worker that wakes while no core is idle may be queued behind the caller, and Linux takes milliseconds to move it. */

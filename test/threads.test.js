@@ -78,6 +78,25 @@ test("launches from both sides of the event loop, and from workers, share the po
   await Promise.all(ended);
 });
 
+test("a thread of the pool that gets no stack leaves the caller its cores", () => {
+  const { stdout, stderr } = runScript(`
+    import { execFileSync } from "node:child_process";
+    import { readFileSync } from "node:fs";
+    const field = (name) => readFileSync("/proc/thread-self/status", "utf8").split(name)[1].trim().split(/\\s/)[0];
+    const program = glasscl.compileSync("kernel void k(global int* x) { x[get_global_id(0)]++; }", { tier: "quick" });
+    const [cores, x] = [field("Cpus_allowed:"), new Int32Array(1 << 20)];
+    const run = (threads) => program.kernel("k", { threads }).runSync({ global: [x.length] }, { x });
+    run(1);
+    // There is room for a thread, but not for the stack that it runs kernels on.
+    execFileSync("prlimit", ["--pid=" + process.pid, "--as=" + (Number(field("VmSize:")) + 60_000) * 1024]);
+    for (const threads of [2, 3, 4]) {
+      run(threads);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
+    console.log(x.at(-1), field("Cpus_allowed:") === cores);`);
+  assert.equal(stdout, "4 true\n", stderr);
+});
+
 const endless = (method) => `const kernel = glasscl.compileSync(${JSON.stringify(SOURCE)}, { cacheSize: 0 }).kernel();
   const x = new Int32Array(glasscl.allocate(${BYTES})).fill(1);
   // Its answer arrives while the worker is being ended.
