@@ -159,3 +159,40 @@ test("short runs add up to a challenger, and one that cannot finish it does not 
   };
   assert.deepEqual(Array.from({ length: 5 }, runProcess), ["0", "0", "0", "0,1", "0"]);
 });
+
+/** A tournament of four candidates that are ready at once and take a second to compile, and a way to run it. */
+function quickTournament(request, load = () => {}) {
+  const [artifact, asked] = [{ candidates: 4, compileSeconds: 1 }, []];
+  const tournament = new Tournament(request, resolveOptions({}), {
+    build: ({ candidate }) => asked.push(candidate) && { poll: () => true, wait: () => artifact },
+    load: (request) => load(request) ?? { request, artifact, release() {} },
+  });
+  return (seconds) => {
+    for (let turn = 0; turn < 100 * seconds; turn++) {
+      tournament.advance();
+      const workSeconds = 1 / (1 + tournament.code.request.candidate);
+      tournament.record(tournament.code, { seconds: 0.01, workSeconds, units: 1 }, 1, 1);
+    }
+    return asked.join();
+  };
+}
+
+function requestOfSize(size) {
+  const args = { from: new Int32Array(size), to: new Int32Array(size), step: 1, turns: 1 };
+  return fresh().request({ global: [size] }, args, "tuned");
+}
+
+test("a challenger that fails to compile is paid for like any other", (context) => {
+  context.mock.method(process, "emitWarning", () => {});
+  const run = quickTournament(requestOfSize(78), ({ candidate }) => assert.equal(candidate, 0));
+  assert.deepEqual([run(4), run(3)], ["0,1", "0,1,2"]);
+});
+
+test("a process that is behind does not undo what another has found", () => {
+  const request = requestOfSize(79);
+  const runBehind = quickTournament(request);
+  runBehind(0.1);
+  assert.equal(quickTournament(request)(10), "0,1,2,3");
+  runBehind(1);
+  assert.equal(quickTournament(request)(10), "3");
+});

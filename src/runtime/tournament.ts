@@ -152,6 +152,7 @@ export class Tournament {
 
   #admit({ request, pending }: Build): void {
     this.#build = undefined;
+    this.#credit -= this.#price;
     const compiled = performance.now();
     let code: Code;
     try {
@@ -163,7 +164,6 @@ export class Tournament {
       return;
     }
     const loading = (performance.now() - compiled) / 1000;
-    this.#credit -= this.#price;
     this.#price = Math.max(patienceFor(code.artifact.compileSeconds ?? 0), RUNNING_TO_LOADING * loading);
     if (this.#champion) {
       this.#champion.best = Number.POSITIVE_INFINITY;
@@ -191,6 +191,8 @@ export class Tournament {
   /** Runs that are too short for the compiler to finish lose their earlier credit by trying, and so try seldom. */
   #remember(): void {
     if (!this.#champion) return;
+    const isOvertaken = (earlierStanding(this.request, this.options)?.untried ?? 0) > this.#untried;
+    if (isOvertaken) return;
     const credit = this.#build ? Math.min(this.#credit, this.#runningSeconds) : this.#credit;
     const standing: Standing = { best: this.#champion.code.request.candidate ?? 0, untried: this.#untried, credit };
     writeCache(this.options, kernelKey("choice", this.request), standing);
