@@ -6,6 +6,7 @@
  * The items' copies are interleaved, so each element is one vector, and a few of those cost less than a gather.
  */
 import type { AccessGroup } from "../../analysis/access-groups.js";
+import { gcd } from "../../analysis/intervals.js";
 import type { Shapes } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
@@ -36,11 +37,14 @@ export function scanArray(
   const { builder, shapes, block } = widener;
   const { root, terms, scale, constant } = shapes.subject.addresses.of(group.pointer);
   const [size, type] = [BigInt(builder.module.sizeOf(group.type)), widener.wideType(group.type)];
+  // A sum of bytes may wrap, so its terms cannot be divided by the size one by one.
+  const unit = gcd(scale, size);
+  const perElement = size / unit;
   const steps = terms.map(({ value, factor }) => ({
     value: widener.vector(value, part),
-    factor: (factor * scale) / size,
+    factor: (factor * scale) / unit,
   }));
-  const index = builder.binary("add", buildSum(builder, steps, widener.wideType(builder.context.i32)), constant / size);
+  const index = builder.binary("add", buildSum(builder, steps, widener.wideType(builder.context.i32)), constant / unit);
   const first = builder.offset(sites.scalar(root, part.row), size * BigInt(part.vector * block.lanes));
   const elements = Array.from({ length: present(scannedLength(shapes, group)) }, (_, element) => {
     const pointer = builder.offset(first, size * BigInt(element * block.lanes * block.vectors * block.rows));
@@ -48,14 +52,14 @@ export function scanArray(
   });
   if (stored) {
     for (const [element, { pointer, value }] of elements.entries()) {
-      const isHit = restrict(builder, running, builder.icmp("eq", index, BigInt(element)));
+      const isHit = restrict(builder, running, builder.icmp("eq", index, BigInt(element) * perElement));
       builder.store(builder.select(isHit, stored, value), pointer, 1);
     }
     return [];
   }
   // Each bit of the index halves the choice.
   let values = elements.map(({ value }) => value);
-  for (let bit = 1n; values.length > 1; bit *= 2n) {
+  for (let bit = perElement; values.length > 1; bit *= 2n) {
     const isSet = builder.icmp("ne", builder.binary("and", index, bit), 0n);
     values = values.flatMap((even, at, all) =>
       at % 2 === 0 ? [builder.select(isSet, all[at + 1] ?? even, even)] : [],

@@ -12,10 +12,13 @@ export const hasScatter = ({ vectorBytes }: Cpu, elementBytes: number): boolean 
 
 /** Lower lanes go first, as in the instruction. */
 export function scatterEach(widener: Widener, values: ir.Value, pointers: ir.Value, running: ir.Value): void {
-  const { builder } = widener;
+  const { builder, cpu } = widener;
   const spill = (vector: ir.Value) => {
-    const [variable, element] = [widener.variable(ir.typeOf(vector)), ir.elementType(ir.typeOf(vector))];
-    builder.store(vector, variable);
+    const type = ir.typeOf(vector);
+    // The variable may move to a frame, which is not aligned to more than a register.
+    const align = Math.min(builder.module.alignmentOf(type), cpu.vectorBytes);
+    const [variable, element] = [widener.variable(type, align), ir.elementType(type)];
+    builder.store(vector, variable, align);
     return (lane: ir.Value) => builder.load(element, builder.gep(element, variable, [lane]));
   };
   const [valueAt, pointerAt] = [spill(values), spill(pointers)];
