@@ -32,7 +32,8 @@ export function splitCoordinates(state: KernelState): void {
     const [code, type] = [ir.opcode(vector), ir.elementType(ir.typeOf(vector))];
     const name = ir.intrinsicName(vector);
     const inputs = name ? ir.callArguments(vector) : ir.operands(vector);
-    if (depth > LONGEST_CHAIN) return extract(builder.after(vector));
+    // Following a wide vector would split a kernel that is written on them, which may keep them.
+    if (depth > LONGEST_CHAIN || ir.laneCount(ir.typeOf(vector)) > MOST_ELEMENTS) return extract(builder.after(vector));
     if (code === "insertelement") {
       const place = ir.intValue(present(inputs[2]));
       if (place !== undefined) return elementOf(present(inputs[Number(place === BigInt(lane))]), lane, depth);
