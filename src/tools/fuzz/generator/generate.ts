@@ -11,8 +11,10 @@ import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from 
 import { barrier, exchange, ownRows, pingPong, tile } from "./groups.js";
 import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
+import { channels, coordinates, quantise } from "./pixels.js";
 import { chooseSizes, declareIds, type Sizes } from "./ranges.js";
 import { rowAgain, rowMap, rowScan, triangle } from "./rows.js";
+import { cheapBranches, stridedLoop, wrappingLoop } from "./short-forms.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
 import { array, assignment, call, pointer, struct, table, union, variable, variablePlace } from "./variables.js";
 
@@ -51,11 +53,15 @@ const IDIOMS = [
   rowAgain,
   triangle,
 ];
+const SHORT = [coordinates, channels, channels, quantise, cheapBranches, cheapBranches, stridedLoop, wrappingLoop];
 const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {
   const floats = portable ? [] : (["float", "float", "float", "float", "float", "double", "double", "half"] as const);
   const scalar = () => dice.pick([...INTEGERS, "int", "int", "uint", "uint", ...floats]);
+  // Kernels that are mostly 64-bit get half vectors, and those on 16 narrow lanes keep their own.
+  if (dice.chance(0.06)) return [typeOf(dice.pick(["ulong", "long", portable ? "ulong" : "double"]))];
+  if (dice.chance(0.03)) return [typeOf(dice.pick(["uchar", "char", "short", "ushort"]), 16)];
   // Compile time goes with the number of lanes.
   const lanes = dice.chance(0.62) ? [1] : dice.pick([[1, 1, 2, 3, 4], [1, 4], [1, 2, 3], [1, 1, 4, 8], [16]]);
   return times(dice.between(1, lanes[0] === 16 ? 1 : 3), () => typeOf(scalar(), dice.pick(lanes)));
@@ -124,6 +130,7 @@ export function generate(seed: number, portable = false): Generated {
   const sizes = chooseSizes(dice, { grouped, ragged, mostRows: isWide ? 8 : dice.pick([26, 26, 90]) });
 
   const some = <T>(kinds: T[], share: number) => kinds.filter(() => dice.chance(share));
+  const short = dice.chance(0.3) ? SHORT : [];
   const kinds = plain
     ? [
         ...(barriers ? [exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics] : IDIOMS),
@@ -135,7 +142,7 @@ export function generate(seed: number, portable = false): Generated {
     plain,
     types,
     indexType: dice.pick(["int", "int", "int", "uint", "ulong", "long"]),
-    statements: kinds,
+    statements: [...kinds, ...short, ...short],
     mostRepeats: Math.max(Math.floor(MOST_WORK / countOf(sizes.global)), 25),
   };
   const draft = new Draft(traits, plain ? dice.between(1, 2) : dice.between(isWide ? 2 : 3, isWide ? 4 : 10));
