@@ -71,6 +71,8 @@ const UNROLL_MARKED = "loop-unroll<O1;no-partial;no-peeling;no-runtime;no-upperb
 const WITHIN_ITEM = "slp-vectorizer,loop(indvars),loop-vectorize,loop-unroll<O2>";
 const COMBINE = "instcombine<no-verify-fixpoint>";
 const TIDY = `early-cse<memssa>,${COMBINE},simplifycfg`;
+/** Threading jumps could make a cycle irreducible again. */
+const RETIDY = `${TIDY}<no-simplify-cond-branch>`;
 const HOIST = "loop-mssa(loop-rotate,licm)";
 
 /** An inner loop's length may become known only when the outer one has been unrolled, so there are several rounds. */
@@ -134,7 +136,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   {
     name: "simplify-flattened",
     when: ({ hasFlattened }) => !!hasFlattened,
-    llvm: `function(unreachableblockelim,${TIDY},${STRUCTURE})`,
+    llvm: `function(unreachableblockelim,${RETIDY},${STRUCTURE})`,
   },
   { name: "transpose-locals", when: tunesLanes, run: transposeLocals },
   { name: "align-counters", when: tunesLanes, run: alignCounters },
@@ -145,7 +147,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   {
     name: "unroll-row-walks",
     when: ({ walksRows }) => !!walksRows,
-    llvm: `function(${UNROLL_MARKED},${TIDY},${STRUCTURE})`,
+    llvm: `function(${UNROLL_MARKED},${RETIDY},${STRUCTURE})`,
   },
   { name: "drop-markers-2", when: isOptimised, run: dropMarkers },
   { name: "join-accesses", when: tunesLanes, run: joinAccesses },

@@ -11,10 +11,10 @@ import { Draft, GROUP_UNIFORM, type Scope, type Traits, UNIFORM, VARYING } from 
 import { barrier, exchange, ownRows, pingPong, tile } from "./groups.js";
 import { product, records, stencil, sweep, window } from "./idioms.js";
 import { compare, extentOf, size } from "./indices.js";
-import { channels, coordinates, quantise } from "./pixels.js";
+import { channels, coordinates, quantise, resample } from "./pixels.js";
 import { chooseSizes, declareIds, type Sizes } from "./ranges.js";
 import { rowAgain, rowMap, rowScan, triangle } from "./rows.js";
-import { cheapBranches, stridedLoop, wrappingLoop } from "./short-forms.js";
+import { cheapBranches, longDivision, stridedLoop, wrappingLoop } from "./short-forms.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
 import { array, assignment, call, pointer, struct, table, union, variable, variablePlace } from "./variables.js";
 
@@ -53,7 +53,18 @@ const IDIOMS = [
   rowAgain,
   triangle,
 ];
-const SHORT = [coordinates, channels, channels, quantise, cheapBranches, cheapBranches, stridedLoop, wrappingLoop];
+const SHORT = [
+  coordinates,
+  channels,
+  channels,
+  quantise,
+  cheapBranches,
+  cheapBranches,
+  stridedLoop,
+  wrappingLoop,
+  resample,
+  longDivision,
+];
 const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics];
 
 function chooseTypes(dice: Dice, portable: boolean): Type[] {

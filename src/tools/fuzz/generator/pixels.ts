@@ -1,11 +1,11 @@
 /** What image kernels do: coordinates in vectors, pixels with unused channels, packed records, and floats to levels. */
 import type { ScalarName } from "../../../opencl/signature.js";
 import { code, joined, type Node, type Part, statement } from "../tree.js";
-import { newInput, observe, readInput } from "./buffers.js";
+import { newInput, observe, reader, readInput } from "./buffers.js";
 import { times } from "./dice.js";
 import { inKernel, type Scope, turnsWithin, VARYING } from "./draft.js";
 import { expression, swizzle } from "./expressions.js";
-import { anyIndex, apply, atBorder, cast, constant, type Index, size } from "./indices.js";
+import { anyIndex, apply, atBorder, cast, constant, fromZero, type Index, size } from "./indices.js";
 import { INT, INTEGERS, typeOf, UINT, wrappingOf } from "./types.js";
 
 /** Walks a vector of coordinates about, and reads where it is once it has been brought inside a box. */
@@ -124,4 +124,23 @@ export function quantise(scope: Scope): Node | undefined {
   const conversion = dice.pick([`(${target.name})`, `convert_${target.name}${dice.pick(["", "_rte", "_sat"])}`]);
   return statement(code`${type.name} ${name} = ${read()};${steps.map((step) => statement(step))}
     ${observe(scope, `${conversion}(${name})`, target)}${dice.chance(0.3) ? observe(scope, name, type) : ""}`);
+}
+
+/** Reads one to three neighbours at a rounded multiple of the id, upwards or downwards, as far as the buffer's end. */
+export function resample(scope: Scope): Node | undefined {
+  if (!inKernel(scope)) return undefined;
+  const { dice, draft } = scope;
+  const id = cast(fromZero(scope, dice.pick(scope.ids)), "int");
+  const source = dice.chance(0.3) ? apply(size(scope, id.high), "-", id) : id;
+  const eighths = dice.pick([3, 6, 11, 15, 17, 40]);
+  const exact = apply(apply(source, "*", size(scope, eighths)), "/", size(scope, 8));
+  const byFloats = !draft.traits.portable && dice.chance(0.6);
+  const scaled: Index = byFloats
+    ? { ...exact, type: "int", text: code`(int)(${source.text} * ${(eighths / 8).toFixed(3)}f)` }
+    : exact;
+  const type = typeOf(dice.pick(["uchar", "ushort", "uint", "uint"]));
+  const [read, first] = [reader(scope, type), apply(scaled, "*", constant(dice.pick([1, 1, 2, 3])))];
+  const terms = times(dice.between(1, 3), (at) => code`${read(apply(first, "+", constant(at)))} * ${2 * at + 3}u`);
+  const use = observe(scope, code`(${joined(terms, " + ")})`, UINT);
+  return statement(dice.chance(0.3) ? code`if (${expression(scope, INT, VARYING, 0)} & 7) {${use}}` : use);
 }

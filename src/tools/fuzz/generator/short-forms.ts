@@ -1,6 +1,6 @@
-/** Branches and loops that are small enough to get a shorter form than masks. */
+/** Branches, loops and divisions that are small enough to get a shorter form. */
 import { code, type Node, type Part, statement } from "../tree.js";
-import { observe } from "./buffers.js";
+import { observe, readInput } from "./buffers.js";
 import { times } from "./dice.js";
 import { inKernel, type Scope, turnsWithin, VARYING } from "./draft.js";
 import { expression } from "./expressions.js";
@@ -78,4 +78,16 @@ export function wrappingLoop(scope: Scope): Node | undefined {
       ${sum} += ${sum} * 2 + (uint)(${name} >> ${type.bits - 8});
       ${name} ${isUp ? "+" : "-"}= ${`${step}ul`};
     } while (as_${type.name}(${name}) ${test}${suffix});${observe(scope, sum, UINT)}`);
+}
+
+/** Divides longs that are mostly small enough for a double, or only just too large. */
+export function longDivision(scope: Scope): Node | undefined {
+  if (!inKernel(scope)) return undefined;
+  const { dice } = scope;
+  const [ulong, id] = [typeOf("ulong"), dice.pick(scope.ids)];
+  const cast = dice.pick(["(long)", ""]);
+  const operand = (shifts: number[]) =>
+    code`${cast}(${readInput(scope, ulong, id)} * 0x9e3779b97f4a7c15ul >> ${dice.pick(shifts)})`;
+  const result = code`(ulong)(${operand([11, 12, 12, 30])} ${dice.pick(["/", "%"])} (${operand([12, 13, 40, 60])} + 1))`;
+  return statement(observe(scope, result, ulong));
 }
