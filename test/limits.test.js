@@ -57,6 +57,7 @@ const REFUSALS = [
   ["argumentBytes", "typedef struct { int a[1 << 28]; } S; kernel void k(S s) {}", /'k' has 1 GiB of arguments/],
   ["variableBytes", kernelOf("*x = a[*x];", "constant int a[1L << 34] = {0};"), /'a', the program has 64 GiB/],
   ["privateBytes", kernelOf(array("private", 2 ** 40)), /kernel\.cl:1:1: error: .* private memory for each work-item/],
+  ["alignmentBytes", kernelOf("local int a __attribute__((aligned(8192))); *x = a;"), /8,192 bytes of alignment/],
   ["localBytes", kernelOf(array("local", 2 ** 30)), /needs 1 GiB of local memory, and the limit is 64 MiB/],
   [
     "groupPrivateBytes",

@@ -136,7 +136,7 @@ test("time on quick code is no reason to compile again what has since been tuned
   assert.equal(tournaments.length, 2);
 });
 
-test("short runs add up to a challenger, and one that cannot finish it does not try again at once", () => {
+test("short runs add up to a challenger, and stop asking for it once a whole run has not been enough", () => {
   const request = fresh().request(
     { global: [77] },
     { from: new Int32Array(77), to: new Int32Array(77), step: 1, turns: 1 },
@@ -157,7 +157,7 @@ test("short runs add up to a challenger, and one that cannot finish it does not 
     }
     return asked.join();
   };
-  assert.deepEqual(Array.from({ length: 5 }, runProcess), ["0", "0", "0", "0,1", "0"]);
+  assert.deepEqual(Array.from({ length: 6 }, runProcess), ["0", "0", "0", "0,1", "0,1", "0"]);
 });
 
 /** A tournament of four candidates that are ready at once and take a second to compile, and a way to run it. */

@@ -73,6 +73,8 @@ export class Tournament {
   /** The running time that has not yet paid for a challenger, and how much the next one needs. */
   #credit: number;
   #price = 0;
+  /** Whether the latest challenger was asked for as the process began. */
+  #hadWholeRun = false;
 
   /** `request` names no candidate. */
   constructor(
@@ -107,6 +109,7 @@ export class Tournament {
   advance(): void {
     if (this.#build && !this.#challenger && this.#build.pending.poll()) this.#admit(this.#build);
     if (this.#build || this.#nextCandidate >= this.#candidates || this.#credit < this.#price) return;
+    this.#hadWholeRun = this.#runningSeconds < FIRST_SAVE_SECONDS;
     this.#startBuild(this.#nextCandidate++);
     this.#remember();
   }
@@ -193,7 +196,7 @@ export class Tournament {
     if (!this.#champion) return;
     const isOvertaken = (earlierStanding(this.request, this.options)?.untried ?? 0) > this.#untried;
     if (isOvertaken) return;
-    const credit = this.#build ? Math.min(this.#credit, this.#runningSeconds) : this.#credit;
+    const credit = this.#build && this.#hadWholeRun ? Math.min(this.#credit, this.#runningSeconds) : this.#credit;
     const standing: Standing = { best: this.#champion.code.request.candidate ?? 0, untried: this.#untried, credit };
     writeCache(this.options, kernelKey("choice", this.request), standing);
   }

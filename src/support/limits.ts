@@ -33,6 +33,8 @@ export const LIMITS = {
   variableBytes: GiB,
   /** Of one work-item. */
   privateBytes: 256 * MiB,
+  /** Of a variable. It is a page. */
+  alignmentBytes: 4096,
   localBytes: 64 * MiB,
   /** Of all a group's work-items together, which a kernel with barriers keeps at once. */
   groupPrivateBytes: 4 * GiB,

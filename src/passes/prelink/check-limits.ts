@@ -12,9 +12,15 @@ interface Size {
   privateBytes: number;
 }
 
+function checkAlignment(variable: ir.Value, place: () => ir.Instruction | undefined): void {
+  const problem = excess("alignmentBytes", ir.alignment(variable), "of alignment");
+  if (problem) refuse(place(), `'${ir.nameOf(variable)}' asks for ${problem}`);
+}
+
 export function checkVariables({ module }: ProgramState): void {
   let bytes = 0;
   for (const global of module.globals()) {
+    checkAlignment(global, () => instructionsUsing(global)[0]);
     if (ir.isDeclaration(global) || ir.addressSpace(ir.typeOf(global)) === ADDRESS_SPACES.local) continue;
     bytes += module.sizeOf(ir.valueType(global));
     const problem = excess("variableBytes", bytes, "of variables and constants");
@@ -34,7 +40,9 @@ export function checkKernelSizes({ module, kernels }: ProgramState, graph: CallG
     }
     for (const instruction of ir.allInstructions(func)) {
       size.instructions++;
-      if (ir.opcode(instruction) === "alloca") size.privateBytes += module.sizeOf(ir.allocatedType(instruction));
+      if (ir.opcode(instruction) !== "alloca") continue;
+      checkAlignment(instruction, () => instruction);
+      size.privateBytes += module.sizeOf(ir.allocatedType(instruction));
     }
     sizes.set(func, size);
     return size;

@@ -44,16 +44,18 @@ export function packVariables(state: ProgramState): void {
   const images = findMoving(state);
   if (images.size === 0) return;
 
-  let size = 0;
+  let [size, strictest] = [0, 1];
   const offsets = new Map<ir.Global, number>();
   for (const global of images.keys()) {
     const alignment = ir.alignment(global) || module.alignmentOf(ir.valueType(global));
+    strictest = Math.max(strictest, alignment);
     offsets.set(global, roundUp(size, alignment));
     size = present(offsets.get(global)) + module.sizeOf(ir.valueType(global));
   }
   const offsetOf = (global: ir.Global) => present(offsets.get(global));
   tables.variables = {
-    size,
+    // Their memory ends where a page does, so this aligns its start.
+    size: roundUp(size, strictest),
     places: [...offsets].map(([global, at]) => ({
       name: ir.nameOf(global),
       at,

@@ -113,8 +113,9 @@ export function argumentValue(
 }
 
 function placeVariable(state: KernelState, variable: ir.Global): Input {
-  const [offset, bytes] = [state.scratchBytes, state.module.sizeOf(ir.valueType(variable))];
-  state.scratchBytes += roundUp(bytes, SCRATCH_ALIGNMENT);
+  const offset = roundUp(state.scratchBytes, Math.max(1, ir.alignment(variable)));
+  const bytes = state.module.sizeOf(ir.valueType(variable));
+  state.scratchBytes = offset + roundUp(bytes, SCRATCH_ALIGNMENT);
   return { kind: "variable", offset, bytes, type: ir.typeOf(variable), noalias: true };
 }
 

@@ -26,6 +26,8 @@ const STACK_LIMIT = 16384;
 /** What uses a pointer without keeping it, besides a store through it. */
 const ADDRESSING = ["load", "masked.load", "masked.store", "atomicrmw", "icmp"];
 
+const FRAME_ALIGNMENT = SCRATCH_ALIGNMENT / 2;
+
 export function cutBarriers(state: KernelState): void {
   for (const body of state.bodies) {
     const { module, builder } = state;
@@ -47,7 +49,7 @@ export function cutBarriers(state: KernelState): void {
       for (const alloca of mirrored) builder.atStart(body.func).move(alloca);
       escapeOnEntry(builder, body.func);
     }
-    body.frameBytes = roundUp(body.frameBytes, SCRATCH_ALIGNMENT / 2);
+    body.frameBytes = roundUp(body.frameBytes, FRAME_ALIGNMENT);
   }
 }
 
@@ -94,8 +96,15 @@ class Frame {
   }
 
   hold(alloca: ir.Instruction, bytes: number): void {
-    const offset = this.#reserve(bytes, ir.alignment(alloca));
-    this.#replaceEachUse(alloca, () => this.builder.offset(this.pointer, offset));
+    const { builder } = this;
+    const align = ir.alignment(alloca);
+    const slack = Math.max(0, align - FRAME_ALIGNMENT);
+    const offset = this.#reserve(bytes + slack, align - slack);
+    this.#replaceEachUse(alloca, () => {
+      const place = builder.offset(this.pointer, offset + BigInt(slack));
+      if (slack === 0) return place;
+      return builder.intrinsic("ptrmask", [place, builder.i64(-align)], [ir.typeOf(place), builder.context.i64]);
+    });
     ir.erase(alloca);
   }
 
@@ -116,7 +125,7 @@ class Frame {
   save(value: ir.Instruction): void {
     const { builder } = this;
     const type = ir.typeOf(value);
-    const align = Math.min(builder.module.alignmentOf(type), SCRATCH_ALIGNMENT / 2);
+    const align = Math.min(builder.module.alignmentOf(type), FRAME_ALIGNMENT);
     const offset = this.#reserve(builder.module.sizeOf(type), align);
     this.#replaceEachUse(value, () => builder.load(type, builder.offset(this.pointer, offset), align));
     builder.after(value).store(value, builder.offset(this.pointer, offset), align);
