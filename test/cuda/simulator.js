@@ -23,7 +23,7 @@ const immediate = (text) => BigInt(text.replace(/^0[fd]/, "0x").replace(/U$/, ""
 function declare(ptx, { parameters, dynamicBytes }) {
   const memory = { shared: Buffer.alloc(0), local: Buffer.alloc(0), param: Buffer.alloc(0), module: Buffer.alloc(0) };
   const symbols = {};
-  const add = (space, name, bytes) => {
+  const add = (space, name, bytes, align = 16) => {
     const start = Math.ceil(memory[space].length / 128) * 128;
     symbols[name] = BigInt(start) + (space === "module" ? WINDOWS.module : 0n);
     memory[space] = Buffer.concat([memory[space], Buffer.alloc(start - memory[space].length), bytes]);
@@ -32,8 +32,8 @@ function declare(ptx, { parameters, dynamicBytes }) {
   for (const [, name] of ptx.matchAll(/^\t\.param .* ([\w$]+)/gm))
     add("param", name, Buffer.from(values.shift(), "hex"));
   const variable =
-    /^\s*(?:\.\w+ )?\.(global|shared|local) \.align \d+ \.(\w+)\s+([\w$]+)(?:\[(\d*)\])?(?: = \{?(.*?)\}?)?;/gm;
-  for (const [, space, type, name, length = "1", given] of ptx.matchAll(variable)) {
+    /^\s*(?:\.\w+ )?\.(global|shared|local) \.align (\d+) \.(\w+)\s+([\w$]+)(?:\[(\d*)\])?(?: = \{?(.*?)\}?)?;/gm;
+  for (const [, space, align, type, name, length = "1", given] of ptx.matchAll(variable)) {
     const width = bitsOf(type) / 8;
     const bytes = Buffer.alloc(length === "" ? dynamicBytes : length * width, space === "global" ? 0 : 0xcd);
     for (const [index, text] of (given?.split(", ") ?? []).entries()) {
@@ -45,7 +45,7 @@ function declare(ptx, { parameters, dynamicBytes }) {
         terms.reduce((total, term) => total + (symbols[term] ?? immediate(term)), 0n),
       );
     }
-    add(space === "global" ? "module" : space, name, bytes);
+    add(space === "global" ? "module" : space, name, bytes, Math.max(16, align));
   }
   return { memory, symbols };
 }

@@ -2,6 +2,7 @@
 import type { ProgramVariables } from "../../opencl/artifact.js";
 import { BUFFER_ALIGNMENT, LOCAL_ALIGNMENT } from "../../opencl/ptx.js";
 import { present } from "../../support/errors.js";
+import { LIMITS } from "../../support/limits.js";
 import { entryOf } from "../../support/maps.js";
 import { roundUp } from "../../support/sizes.js";
 import { badLaunch } from "../arguments.js";
@@ -20,8 +21,9 @@ export class Variables extends Mirror {
     readonly memory: ArrayBuffer,
     readonly layout: ProgramVariables,
   ) {
-    super(addressOf(memory), memory.byteLength, allocateOnGpu(memory.byteLength));
-    collector.register(this, this.address);
+    const allocation = allocateOnGpu(memory.byteLength + LIMITS.alignmentBytes);
+    super(addressOf(memory), memory.byteLength, roundUp(allocation, LIMITS.alignmentBytes));
+    collector.register(this, allocation);
   }
 
   override upload(): void {
