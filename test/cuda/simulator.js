@@ -23,8 +23,9 @@ const immediate = (text) => BigInt(text.replace(/^0[fd]/, "0x").replace(/U$/, ""
 function declare(ptx, { parameters, dynamicBytes }) {
   const memory = { shared: Buffer.alloc(0), local: Buffer.alloc(0), param: Buffer.alloc(0), module: Buffer.alloc(0) };
   const symbols = {};
-  const add = (space, name, bytes, align = 16) => {
-    const start = Math.ceil(memory[space].length / 128) * 128;
+  const add = (space, name, bytes, align = 1) => {
+    const step = Math.max(128, align);
+    const start = Math.ceil(memory[space].length / step) * step;
     symbols[name] = BigInt(start) + (space === "module" ? WINDOWS.module : 0n);
     memory[space] = Buffer.concat([memory[space], Buffer.alloc(start - memory[space].length), bytes]);
   };
@@ -45,7 +46,7 @@ function declare(ptx, { parameters, dynamicBytes }) {
         terms.reduce((total, term) => total + (symbols[term] ?? immediate(term)), 0n),
       );
     }
-    add(space === "global" ? "module" : space, name, bytes, Math.max(16, align));
+    add(space === "global" ? "module" : space, name, bytes, Number(align));
   }
   return { memory, symbols };
 }
