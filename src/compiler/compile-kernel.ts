@@ -15,7 +15,9 @@ import type { Plugin } from "./plugins.js";
 
 export function cpuMachine(request: KernelRequest): ir.TargetMachine {
   const level = request.tier === "tuned" ? 2 : isDebugged(request) || request.hasty ? 0 : 1;
-  return new ir.TargetMachine({ ...findCpu(request.cpu).settings, level });
+  const { settings } = findCpu(request.cpu);
+  // LLVM takes AMD's `insertq` for a cheap shuffle, but among AVX instructions it costs tens of cycles.
+  return new ir.TargetMachine({ ...settings, features: settings.features.replace("+sse4a", "-sse4a"), level });
 }
 
 export function newKernelState({ module, builder }: PassState, request: KernelRequest): KernelState {

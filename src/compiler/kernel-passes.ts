@@ -20,6 +20,7 @@ import { alignCounters } from "../passes/vectorize/align-counters.js";
 import { chooseBlocks } from "../passes/vectorize/choose-blocks.js";
 import { dropMarkers } from "../passes/vectorize/drop-markers.js";
 import { emulateMasks } from "../passes/vectorize/emulate-masks.js";
+import { expandGathers } from "../passes/vectorize/expand-gathers.js";
 import { fenceMasked } from "../passes/vectorize/fence-masked.js";
 import { fenceShuffles } from "../passes/vectorize/fence-shuffles.js";
 import { flattenBranches } from "../passes/vectorize/flatten-branches.js";
@@ -35,11 +36,13 @@ import { packAccesses } from "../passes/vectorize/pack-accesses.js";
 import { readAhead } from "../passes/vectorize/read-ahead.js";
 import { shieldCalls, unshieldCalls } from "../passes/vectorize/shield-calls.js";
 import { sinkIndices } from "../passes/vectorize/sink-indices.js";
+import { splitMasked } from "../passes/vectorize/split-masked.js";
 import { splitMemoryCalls } from "../passes/vectorize/split-memory-calls.js";
 import { splitVectorCasts } from "../passes/vectorize/split-vector-casts.js";
 import { stageRows } from "../passes/vectorize/stage-rows.js";
 import { transposeLocals } from "../passes/vectorize/transpose-locals.js";
 import { vectorize } from "../passes/vectorize/vectorize.js";
+import { widenNarrow } from "../passes/vectorize/widen-narrow.js";
 import { bindLaunch } from "../passes/workgroup/bind-launch.js";
 import { bindServices } from "../passes/workgroup/bind-services.js";
 import { buildEntry } from "../passes/workgroup/build-entry.js";
@@ -54,6 +57,7 @@ import { unlockLocalAtomics } from "../passes/workgroup/unlock-local-atomics.js"
 import { product } from "../support/sizes.js";
 
 const isTuned = ({ request }: KernelState) => request.tier === "tuned";
+const hasAvx512 = ({ cpu }: KernelState) => cpu.vectorBytes === 64;
 const hasSubGroups = ({ request }: KernelState) => request.kernel.subGroupSize !== undefined;
 /** Sub-groups exist only in the lanes of vectors, so their scalar tier is the quick one. */
 const isOptimised = (state: KernelState) => state.request.tier !== "scalar" || hasSubGroups(state);
@@ -176,9 +180,12 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "restore-locations-2", run: restoreLocations },
   { name: "fuse-conversions", when: isTuned, run: fuseConversions },
   { name: "fuse-extrema", when: isOptimised, run: fuseExtrema },
-  { name: "emulate-masks", when: ({ cpu }) => cpu.vectorBytes < 64, run: emulateMasks },
-  { name: "sink-indices", when: isOptimised, run: sinkIndices },
+  { name: "widen-narrow", when: (state) => isOptimised(state) && !hasAvx512(state), run: widenNarrow },
+  { name: "expand-gathers", when: (state) => isOptimised(state) && !hasAvx512(state), run: expandGathers },
+  { name: "split-masked", when: (state) => isOptimised(state) && !hasAvx512(state), run: splitMasked },
+  { name: "emulate-masks", when: (state) => !hasAvx512(state), run: emulateMasks },
+  { name: "sink-indices", when: (state) => isOptimised(state) && hasAvx512(state), run: sinkIndices },
   { name: "fence-shuffles", when: isOptimised, run: fenceShuffles },
-  { name: "fence-masked", when: (state) => isOptimised(state) && state.cpu.vectorBytes === 64, run: fenceMasked },
-  { name: "fuse-logic", when: (state) => isTuned(state) && state.cpu.vectorBytes === 64, run: fuseLogic },
+  { name: "fence-masked", when: (state) => isOptimised(state) && hasAvx512(state), run: fenceMasked },
+  { name: "fuse-logic", when: (state) => isTuned(state) && hasAvx512(state), run: fuseLogic },
 ];

@@ -1,7 +1,9 @@
 /** Vector integer division, for which x86 has no instruction. LLVM would do it one lane at a time. */
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
+import { convertsLongs, divideSmallLongs } from "./convert-longs.js";
 import { anyLane, restrict } from "./mask.js";
+import type { Widener } from "./widener.js";
 
 export const DIVISIONS: readonly string[] = ["udiv", "urem", "sdiv", "srem"];
 
@@ -26,9 +28,9 @@ export function divideVectors(
   return fromQuotient(builder, code, a, b, quotient);
 }
 
-/** Most numbers of 64 bits are small enough to be divided as doubles, to which AVX-512 converts them. */
+/** Most numbers of 64 bits are small enough to be divided as doubles. */
 export function divideLongs(
-  builder: ir.Builder,
+  { builder, cpu }: Widener,
   code: ir.BinaryOpcode,
   a: ir.Value,
   b: ir.Value,
@@ -37,7 +39,9 @@ export function divideLongs(
   const [dividend, divisor] = [builder.freeze(a), builder.freeze(b)];
   const isLarge = builder.icmp("uge", builder.binary("or", dividend, divisor), 1n << 52n);
   const isSmall = builder.not(anyLane(builder, restrict(builder, running, isLarge)));
-  const quick = () => [fromQuotient(builder, code, dividend, divisor, byFloats(builder, dividend, divisor, true))];
+  const quotient = () =>
+    convertsLongs(cpu) ? byFloats(builder, dividend, divisor, true) : divideSmallLongs(builder, dividend, divisor);
+  const quick = () => [fromQuotient(builder, code, dividend, divisor, quotient())];
   return present(ir.buildChoice(builder, isSmall, quick, () => [builder.binary(code, a, b)])[0]);
 }
 

@@ -3,6 +3,7 @@ import { isUniform } from "../../analysis/shapes.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
 import { isEstimate } from "../workgroup/lower-estimates.js";
+import { convertsLongs, longsToDoubles } from "./convert-longs.js";
 import { DIVISIONS, divideLongs, divideVectors } from "./divide.js";
 import { isFull, type Mask } from "./mask.js";
 import type { Part, Widener } from "./widener.js";
@@ -51,9 +52,9 @@ export function emitArithmetic(widener: Widener, instruction: ir.Instruction, ma
     if (mayTrap(instruction)) values[1] = safeDivisor(widener, instruction, present(values[1]), mask, part);
     const code = ir.opcode(instruction);
     const isLong =
-      shape.lane === undefined && widener.cpu.vectorBytes === 64 && ir.totalBits(ir.typeOf(instruction)) === 64;
+      shape.lane === undefined && widener.cpu.vectorBytes >= 32 && ir.totalBits(ir.typeOf(instruction)) === 64;
     if (isLong && ir.isBinary(code) && mayTrap(instruction))
-      return divideLongs(builder, code, present(values[0]), present(values[1]), mask.at(shape, part));
+      return divideLongs(widener, code, present(values[0]), present(values[1]), mask.at(shape, part));
     const made = rebuild(widener, instruction, values as Operands);
     ir.addFastMathFlags(made, ir.fastMathFlags(instruction));
     return made;
@@ -87,7 +88,10 @@ function rebuild(widener: Widener, instruction: ir.Instruction, values: Operands
   // The shapes took these as an addition and as a signed extension, which they are for every running item.
   if (ir.hasFlag(instruction, "disjoint")) return builder.binary("add", a, b);
   if (code === "zext" && isStrided) return builder.cast("sext", a, type);
-  if (code === "uitofp" && ir.hasFlag(instruction, "nneg")) return builder.cast("sitofp", a, type);
+  if (code === "sitofp" || (code === "uitofp" && ir.hasFlag(instruction, "nneg"))) {
+    const isLong = [ir.typeOf(a), type].every((each) => ir.isVector(each) && ir.bitsOf(ir.elementType(each)) === 64);
+    return isLong && !convertsLongs(widener.cpu) ? longsToDoubles(builder, a) : builder.cast("sitofp", a, type);
+  }
   if (ir.isBinary(code)) return builder.binary(code, a, b);
   if (ir.isCast(code)) return builder.cast(code, a, type);
   switch (code) {

@@ -18,6 +18,7 @@ import { anyLane, firstLane, isEmpty, isFull, knownLanes, type Mask, restrict } 
 import { scanArray, scannedLength } from "./scan-array.js";
 import { hasScatter, scatterEach } from "./scatter-each.js";
 import type { IndexedSite, KnownSite, Site, Sites } from "./sites.js";
+import { TwinWindows } from "./twin-windows.js";
 import type { Part, Widener } from "./widener.js";
 import { loadVector, storeVector, Windows } from "./windows.js";
 
@@ -185,8 +186,11 @@ export class MemoryEmitter {
     const strands = accesses.flatMap(({ site, running }) =>
       members.map(({ offset }) => ({ offsets: (site as KnownSite).offsets.map((start) => start + offset), running })),
     );
-    const windows = new Windows(this.widener, type, site.base, strands, this.#ownedBytes(site.base));
-    if (!windows.canServe(kind) || windows.count > WINDOWS_PER_VECTOR[kind] * strands.length) return false;
+    const owned = this.#ownedBytes(site.base);
+    const plain = new Windows(this.widener, type, site.base, strands, owned);
+    if (!plain.canServe(kind) || plain.count > WINDOWS_PER_VECTOR[kind] * strands.length) return false;
+    const mixes = owned === undefined && (plain.count > 1 || this.#builder.module.sizeOf(type) < 4);
+    const windows = (mixes && TwinWindows.find(this.widener, type, site.base, strands)) || plain;
     this.widener.remark("shuffled", REASONS.shuffled);
     if (kind === "store") windows.store(accesses.flatMap(({ values }) => values));
     else {

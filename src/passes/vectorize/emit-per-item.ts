@@ -85,10 +85,13 @@ function emitPart(
     ? (isStruct ? ir.fieldTypes(type) : [type]).map((field) => new Spill(widener, field))
     : [];
   if (isEmpty(lanes)) return outputs.length > 0 ? ir.poison(widener.wideType(type)) : undefined;
+  const isUnrolled = isFull(lanes) && isLocalUpdate(instruction);
   const readers = inputs.map((input): ((lane: ir.Value) => ir.Value) => {
     if (isUniform(shapes.of(input))) return () => widener.scalar(input, 0);
+    const vector = widener.vector(input, part);
+    if (isUnrolled) return (lane) => builder.extractElement(vector, lane);
     const spill = new Spill(widener, ir.typeOf(input));
-    spill.write(widener.vector(input, part));
+    spill.write(vector);
     return (lane) => spill.read(lane);
   });
   const perform = (lane: ir.Value) => {
@@ -100,7 +103,7 @@ function emitPart(
       output.write(isStruct ? builder.extractValue(result, field) : result, lane);
   };
 
-  if (isFull(lanes) && isLocalUpdate(instruction)) widener.eachLane((lane) => perform(builder.i32(lane)));
+  if (isUnrolled) widener.eachLane((lane) => perform(builder.i32(lane)));
   else ir.buildEachBit(builder, builder.cast("zext", asInteger(builder, lanes), builder.context.i32), perform);
   if (!isStruct || outputs.length === 0) return outputs[0]?.read();
   return outputs.reduce(

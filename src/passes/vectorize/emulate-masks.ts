@@ -1,49 +1,30 @@
 /**
- * Makes masks cheap on a CPU that has no mask registers. A masked store is slow there, and most masked accesses become
- * a branch for each lane, so each first tests for a full mask. And LLVM packs and unpacks a vector of bits wherever it
- * crosses from one block to another, so it crosses as the 32-bit lanes that comparisons give.
+ * Makes masks cheap on a CPU that has no mask registers. LLVM packs and unpacks a vector of bits wherever it crosses
+ * from one block to another, so it crosses as the lanes that comparisons give: of 32 bits, or of 64 if those fit a register.
  *
- * instcombine would undo the second, so this runs last.
+ * instcombine would undo this, so it runs last.
  */
 import * as ir from "../../llvm/index.js";
 import { entryOf } from "../../support/maps.js";
-import type { KernelState } from "../kernel-state.js";
-import { asInteger } from "./mask.js";
+import type { Cpu, KernelState } from "../kernel-state.js";
 
 export function emulateMasks({ module, builder, cpu }: KernelState): void {
-  for (const func of module.functions().filter((func) => !ir.isDeclaration(func))) {
-    // Last first, so that each split moves little.
-    for (const access of ir
-      .allInstructions(func)
-      .reverse()
-      .filter((value) => ir.opcode(value) === "call")) {
-      const name = ir.intrinsicName(access);
-      const isSlowLoad =
-        name === "masked.load" && (cpu.vectorBytes < 32 || ir.bitsOf(ir.scalarType(ir.typeOf(access))) < 32);
-      if (isSlowLoad || name === "masked.store") testForFull(builder, access, isSlowLoad);
-    }
-    widenBetweenBlocks(builder, func);
-  }
+  for (const func of module.functions().filter((func) => !ir.isDeclaration(func)))
+    widenBetweenBlocks(builder, func, cpu);
 }
 
-function testForFull(builder: ir.Builder, access: ir.Instruction, isLoad: boolean): void {
-  if (ir.isConstant(ir.operand(access, isLoad ? 1 : 2))) return;
-  const rest = ir.splitBefore(builder, access);
-  const [first, second, third] = ir.operands(access) as [ir.Value, ir.Value, ir.Value];
-  const result = (made: ir.Value) => (isLoad ? [made] : []);
-  const plain = () => result(isLoad ? builder.load(ir.typeOf(access), first, 1) : builder.store(first, second, 1));
-  const isFull = builder.icmp("eq", asInteger(builder, isLoad ? second : third), -1n);
-  const [loaded] = ir.buildChoice(builder, isFull, plain, () => result(builder.copy(access)));
-  builder.jump(rest);
-  if (loaded) ir.replace(access, loaded);
-  else ir.erase(access);
-}
-
-function widenBetweenBlocks(builder: ir.Builder, func: ir.Func): void {
-  const { i1, i32 } = builder.context;
+function widenBetweenBlocks(builder: ir.Builder, func: ir.Func, cpu: Cpu): void {
+  const { i1, i32, i64 } = builder.context;
   const isMask = (value: ir.Value) => ir.isVector(ir.typeOf(value)) && ir.elementType(ir.typeOf(value)) === i1;
-  const wideType = (mask: ir.Value) => ir.typeLike(ir.typeOf(mask), i32);
-  const masks = ir.allInstructions(func).filter(isMask);
+  const code = ir.allInstructions(func);
+  const lead = code
+    .filter((value) => ["icmp", "fcmp", "select"].includes(ir.opcode(value)))
+    .map((value) => ir.typeOf(ir.operand(value, 1)))
+    .filter((type) => ir.isVector(type) && ir.elementType(type) !== i1)
+    .reduce((total, type) => total + (builder.module.sizeOf(ir.elementType(type)) === 8 ? 1 : -1), 0);
+  const wideType = (mask: ir.Value) =>
+    ir.typeLike(ir.typeOf(mask), lead > 0 && 8 * ir.laneCount(ir.typeOf(mask)) <= cpu.vectorBytes ? i64 : i32);
+  const masks = code.filter(isMask);
   const phis = masks.filter((mask) => ir.opcode(mask) === "phi");
   const uses = masks.map((mask) => ({ mask, users: ir.users(mask).filter(ir.isInstruction) }));
   const wide = new Map<ir.Value, ir.Value>(phis.map((phi) => [phi, builder.before(phi).phi(wideType(phi))]));

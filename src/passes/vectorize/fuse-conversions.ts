@@ -1,7 +1,8 @@
 /**
  * x86 converts a float that is out of range to the lowest integer, just as `define-operations` asks. So the test goes:
  *
- *   select (fabs(x) < 2^31), fptosi(x), INT_MIN   ->   cvttps2dq(x)
+ *   select (fabs(x) < 2^31), fptosi(x), INT_MIN           ->   cvttps2dq(x)
+ *   select (fabs(x) < 2^31), fptosi(x) + 1, INT_MIN + 1   ->   cvttps2dq(x) + 1
  *
  * It runs late, since LLVM cannot see through the instruction.
  */
@@ -24,23 +25,46 @@ const CONVERSIONS: Partial<Record<number, (builder: ir.Builder, x: ir.Value) => 
 
 export function fuseConversions({ module, builder, cpu }: KernelState): void {
   for (const select of module.functions().flatMap(ir.allInstructions)) {
-    const x = ir.opcode(select) === "select" ? convertedBy(module.context, select) : undefined;
+    const { x, finish } = (ir.opcode(select) === "select" && conversionIn(builder, select)) || {};
     const lanes = x ? ir.laneCount(ir.typeOf(x)) : 0;
     const convert = CONVERSIONS[lanes];
-    if (!x || !convert || 4 * lanes > cpu.vectorBytes || (lanes === 1 && ir.isVector(ir.typeOf(x)))) continue;
-    ir.replace(select, convert(builder.before(select), x));
+    if (!x || !finish || !convert || 4 * lanes > cpu.vectorBytes || (lanes === 1 && ir.isVector(ir.typeOf(x))))
+      continue;
+    ir.replace(select, finish(convert(builder.before(select), x)));
   }
 }
 
-/** The float of which a `select` is the guarded conversion. */
-function convertedBy({ float, i32 }: ir.Context, select: ir.Value): ir.Value | undefined {
-  const [test, converted, lowest] = ir.operands(select) as [ir.Value, ir.Value, ir.Value];
-  if (ir.opcode(converted) !== "fptosi" || ir.opcode(test) !== "fcmp" || ir.floatPredicate(test) !== "olt")
-    return undefined;
-  const [x, size] = [ir.operand(converted, 0), ir.operand(test, 0)];
-  if (ir.scalarType(ir.typeOf(x)) !== float || ir.scalarType(ir.typeOf(select)) !== i32) return undefined;
+interface Conversion {
+  x: ir.Value;
+  /** Does what instcombine has moved into the select's arms. */
+  finish(converted: ir.Value): ir.Value;
+}
+
+/** A conversion of a float to an int, and the operations with constants that follow it. */
+function readConversion(builder: ir.Builder, value: ir.Value): Conversion | undefined {
+  const [code, { float, i32 }] = [ir.opcode(value), builder.context];
+  if (code === "fptosi") {
+    const x = ir.operand(value, 0);
+    const suits = ir.scalarType(ir.typeOf(x)) === float && ir.scalarType(ir.typeOf(value)) === i32;
+    return suits ? { x, finish: (converted) => converted } : undefined;
+  }
+  if (!ir.isBinary(code) || !ir.isConstant(ir.operand(value, 1))) return undefined;
+  const inner = readConversion(builder, ir.operand(value, 0));
+  return (
+    inner && { ...inner, finish: (converted) => builder.binary(code, inner.finish(converted), ir.operand(value, 1)) }
+  );
+}
+
+/** The conversion that a `select` guards. */
+function conversionIn(builder: ir.Builder, select: ir.Value): Conversion | undefined {
+  const [test, converted, otherwise] = ir.operands(select) as [ir.Value, ir.Value, ir.Value];
+  if (ir.opcode(test) !== "fcmp" || ir.floatPredicate(test) !== "olt" || !ir.isConstant(otherwise)) return undefined;
+  const conversion = readConversion(builder, converted);
+  if (!conversion) return undefined;
+  const [{ x, finish }, size] = [conversion, ir.operand(test, 0)];
   // instcombine drops the `fabs` of what cannot be negative.
   const testsX = size === x || (ir.intrinsicName(size) === "fabs" && ir.operand(size, 0) === x);
   const hasLimit = ir.operand(test, 1) === ir.constantFloat(ir.typeOf(x), 2 ** 31);
-  return testsX && hasLimit && lowest === ir.constantInt(ir.typeOf(select), 1n << 31n) ? x : undefined;
+  const lowest = ir.constantInt(ir.typeOf(select), 1n << 31n);
+  return testsX && hasLimit && otherwise === finish(lowest) ? conversion : undefined;
 }

@@ -8,10 +8,10 @@
 import type { AccessGroup } from "../../analysis/access-groups.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { powerOfTwoAbove } from "../../support/sizes.js";
+import { inChunks, powerOfTwoAbove } from "../../support/sizes.js";
 import { gatherSmall, pieceOf } from "./gather-small.js";
 import { anyLane, firstLane, isFull } from "./mask.js";
-import { lengthen, permute } from "./permute.js";
+import { concatenate, HALF_BYTES, lengthen, permute, permuteHalves, slice } from "./permute.js";
 import type { IndexedSite, Sites } from "./sites.js";
 import type { Widener } from "./widener.js";
 import { loadVector } from "./windows.js";
@@ -59,13 +59,24 @@ export function loadRows(
     // Idle lanes load what a running one does.
     const borrowed = () => builder.splat(builder.extractElement(site.index, firstLane(builder, running)), lanes);
     const index = isFull(running) ? site.index : builder.select(running, site.index, borrowed());
-    let rows = widener.eachLane((lane) => loadRow(sites.at(site, builder.extractElement(index, builder.i32(lane)))));
-    for (let length = 2 * pitch; length <= lanes; length *= 2) {
-      const both = Array.from({ length }, (_, lane) => lane);
-      rows = rows.flatMap((row, at, all) => (at % 2 === 0 ? [builder.shuffle(row, all[at + 1], both)] : []));
+    const rows = widener.eachLane((lane) => loadRow(sites.at(site, builder.extractElement(index, builder.i32(lane)))));
+    const perHalf = lanes / 2;
+    if (cpu.vectorBytes === 2 * HALF_BYTES && size === 4 && perHalf * size === HALF_BYTES) {
+      // Each half of a register takes four of the lanes, so that no shuffle crosses.
+      const quarters = (half: ir.Value[]) =>
+        pitch < perHalf
+          ? inChunks(half, perHalf / pitch).map((few) => concatenate(builder, few))
+          : half.flatMap((row) =>
+              Array.from({ length: pitch / perHalf }, (_, at) => slice(builder, row, at * perHalf, perHalf)),
+            );
+      const [lower = [], upper = []] = inChunks(rows, perHalf).map(quarters);
+      const source = (at: number) => concatenate(builder, [present(lower[at]), present(upper[at])]);
+      const picks = members.map(({ offset }) => placesOf(offset).slice(0, perHalf));
+      return permuteHalves(builder, widener.wideType(type), source, picks);
     }
+    const joined = inChunks(rows, Math.max(1, lanes / pitch)).map((few) => concatenate(builder, few));
     const picks = members.map(({ offset }) => placesOf(offset));
-    return permute(builder, ir.typeOf(present(rows[0])), (row) => present(rows[row]), picks);
+    return permute(builder, ir.typeOf(present(joined[0])), (row) => present(joined[row]), picks);
   };
 
   const words = gatherSmall(widener, site, size * count, running);

@@ -10,14 +10,33 @@ import { present } from "../../support/errors.js";
 export type Pick = number;
 export const NONE = -1;
 
+/** What AVX2's cheap shuffles stay within. */
+export const HALF_BYTES = 16;
+
+type Source = (index: number) => ir.Value;
+
 /** The sources have one type, and no result is longer than a source. A source is only built if it is used. */
-export function permute(
+export const permute = (builder: ir.Builder, type: ir.Type, source: Source, results: readonly Pick[][]): ir.Value[] =>
+  permuteCopies(builder, type, source, results, 1);
+
+/** The same, with picks for the sources' and the results' lower halves. The upper halves are treated alike. */
+export const permuteHalves = (
   builder: ir.Builder,
   type: ir.Type,
-  source: (index: number) => ir.Value,
+  source: Source,
   results: readonly Pick[][],
+): ir.Value[] => permuteCopies(builder, type, source, results, 2);
+
+function permuteCopies(
+  builder: ir.Builder,
+  type: ir.Type,
+  source: Source,
+  results: readonly Pick[][],
+  copies: 1 | 2,
 ): ir.Value[] {
-  const length = ir.laneCount(type);
+  const length = ir.laneCount(type) / copies;
+  const inHalf = (half: number) => (lane: number) =>
+    lane === NONE ? NONE : lane + length * (half + Number(lane >= length));
   const sourcesOf = (picks: readonly Pick[]) => [
     ...new Set(picks.filter((pick) => pick !== NONE).map((pick) => Math.floor(pick / length))),
   ];
@@ -25,10 +44,10 @@ export function permute(
   const shuffle = (first: ir.Value, second: ir.Value | undefined, lanes: number[]) =>
     lanes.length === length && lanes.every((lane, index) => lane === NONE || lane === index)
       ? first
-      : builder.shuffle(first, second, lanes);
+      : builder.shuffle(first, second, copies === 1 ? lanes : [...lanes.map(inHalf(0)), ...lanes.map(inHalf(1))]);
 
   const direct = (picks: readonly Pick[], [first, second]: number[]): ir.Value => {
-    if (first === undefined) return ir.poison(ir.vectorType(ir.elementType(type), picks.length));
+    if (first === undefined) return ir.poison(ir.vectorType(ir.elementType(type), copies * picks.length));
     const lanes = picks.map((pick) =>
       pick === NONE ? NONE : (pick % length) + (Math.floor(pick / length) === first ? 0 : length),
     );
@@ -84,4 +103,27 @@ export function lengthen(builder: ir.Builder, vector: ir.Value, length: number):
         undefined,
         Array.from({ length }, (_, lane) => (lane < before ? lane : NONE)),
       );
+}
+
+export const slice = (builder: ir.Builder, vector: ir.Value, first: number, length: number): ir.Value =>
+  length === ir.laneCount(ir.typeOf(vector))
+    ? vector
+    : builder.shuffle(
+        vector,
+        undefined,
+        Array.from({ length }, (_, lane) => first + lane),
+      );
+
+/** Joins vectors of one type, whose number is a power of two. */
+export function concatenate(builder: ir.Builder, vectors: readonly ir.Value[]): ir.Value {
+  if (vectors.length === 1) return present(vectors[0]);
+  const [low, high] = [vectors.slice(0, vectors.length / 2), vectors.slice(vectors.length / 2)].map((half) =>
+    concatenate(builder, half),
+  );
+  const length = 2 * ir.laneCount(ir.typeOf(present(low)));
+  return builder.shuffle(
+    present(low),
+    high,
+    Array.from({ length }, (_, lane) => lane),
+  );
 }

@@ -76,7 +76,7 @@ function vectorizeBody(state: KernelState, body: Body): void {
   const everyItem = Mask.build(widener, () => ir.allOnes(widener.wideType(builder.context.i1)));
   const isHot = state.request.tier === "tuned" && body === state.bodies[0];
   const together = isHot ? (running.values.every(knownLanes) ? running : everyItem) : undefined;
-  const instructions = new InstructionEmitter(widener, sites, memory);
+  const instructions = new InstructionEmitter(widener, sites, memory, body.lockstep);
   new ControlEmitter(widener, instructions, together).emitScope(shapes.subject.scope, running);
   builder.ret();
 
@@ -114,6 +114,7 @@ class InstructionEmitter implements BlockEmitter {
     private readonly widener: Widener,
     private readonly sites: Sites,
     private readonly memory: MemoryEmitter,
+    private readonly lockstep: boolean,
   ) {
     this.#shapes = widener.shapes;
     this.#needed = neededValues(widener.shapes.subject);
@@ -141,7 +142,11 @@ class InstructionEmitter implements BlockEmitter {
         if (isSlowArithmetic(instruction) || storesToBuffer(instruction)) return false;
         const pointer = ir.accessedPointer(instruction);
         const accessed = ir.opcode(instruction) === "store" ? ir.operand(instruction, 0) : instruction;
-        return !pointer || this.#shapes.of(pointer).lane === BigInt(module.sizeOf(ir.typeOf(accessed)));
+        if (!pointer) return true;
+        const { lane } = this.#shapes.of(pointer);
+        // A whole group seldom skips a block, and its local memory is reached by shuffles.
+        const isShuffled = this.lockstep && lane !== 0n && ir.addressSpace(ir.typeOf(pointer)) === ADDRESS_SPACES.local;
+        return isShuffled || lane === BigInt(module.sizeOf(ir.typeOf(accessed)));
       })
     );
   }

@@ -9,11 +9,11 @@
  */
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { entryOf } from "../../support/maps.js";
 import { powerOfTwoAbove } from "../../support/sizes.js";
 import { asInteger, either, isFull, knownLanes } from "./mask.js";
 import { lengthen, NONE, type Pick, permute } from "./permute.js";
 import type { Widener } from "./widener.js";
+import { spanOf, WindowPlan } from "./window-plan.js";
 
 /** One vector's worth of accesses: each lane's offset in bytes, and the lanes that run. */
 export interface Strand {
@@ -37,26 +37,15 @@ export function storeVector(builder: ir.Builder, value: ir.Value, pointer: ir.Va
   else builder.intrinsic("masked.store", [value, pointer, running], [ir.typeOf(value), ir.typeOf(pointer)]);
 }
 
-/** A lane of a strand. */
-interface User {
-  strand: number;
-  lane: number;
-}
-
 export class Windows {
-  /** The first element of each window, in order. */
-  readonly #starts: number[] = [];
-  readonly #users = new Map<number, User[]>();
-  /** For each strand and lane, its place in the windows laid end to end. */
-  readonly #picks: Pick[][];
+  readonly #plan: WindowPlan;
   readonly #size: number;
   readonly #type: ir.Type;
   /** The offset in bytes of element 0. */
   readonly #origin: number;
   readonly #masksKnown: boolean;
-  readonly #span: [first: number, last: number];
   readonly #owned: boolean;
-  #whole = true;
+  readonly #whole: boolean;
 
   constructor(
     private readonly widener: Widener,
@@ -67,55 +56,44 @@ export class Windows {
   ) {
     const size = widener.builder.module.sizeOf(element);
     const masks = strands.map(({ running }) => knownLanes(running));
-    const live = strands
-      .flatMap(({ offsets }, strand) => offsets.map((offset, lane) => ({ strand, lane, offset })))
-      .filter(({ strand, lane }) => masks[strand]?.[lane] ?? true);
+    const live = strands.map(({ offsets }, strand) =>
+      offsets.map((offset, lane) => ((masks[strand]?.[lane] ?? true) ? offset : undefined)),
+    );
     this.#size = size;
     this.#masksKnown = !masks.includes(undefined);
-    this.#origin = (live[0]?.offset ?? 0) % size;
-    // A lane that is outside owned memory must be idle, if the kernel is right.
+    this.#origin = (live.flat().find((offset) => offset !== undefined) ?? 0) % size;
     this.#owned = ownedBytes !== undefined && this.#origin === 0;
-    for (const { offset, ...user } of live) {
-      if (this.#owned && (offset < 0 || offset >= present(ownedBytes))) continue;
-      const index = (offset - this.#origin) / size;
-      this.#whole &&= Number.isInteger(index);
-      entryOf(this.#users, index, (): User[] => []).push(user);
-    }
-
-    const indices = [...this.#users.keys()].sort((a, b) => a - b);
-    const [first, last] = [indices[0] ?? 0, indices.at(-1) ?? 0];
+    // A lane that is outside owned memory must be idle, if the kernel is right.
+    const isOutside = (offset: number) => this.#owned && (offset < 0 || offset >= present(ownedBytes));
+    const elements = live.map((offsets) =>
+      offsets.map((offset) => (offset === undefined || isOutside(offset) ? undefined : (offset - this.#origin) / size)),
+    );
+    this.#whole = elements.flat().every((index) => Number.isInteger(index ?? 0));
+    const [first, last] = spanOf(elements);
     const { lanes } = widener.block;
     const length = this.#owned
       ? lanes
       : Math.max(lanes, Math.min(powerOfTwoAbove(last - first + 1), widener.cpu.vectorBytes / size));
-    this.#span = [first, last];
     this.#type = ir.vectorType(element, length);
-    this.#picks = strands.map(() => widener.eachLane(() => NONE));
-    for (const index of indices) {
-      if (index >= (this.#starts.at(-1) ?? Number.NEGATIVE_INFINITY) + length) {
-        this.#starts.push(this.#owned ? index - (index % length) : Math.max(first, Math.min(index, last + 1 - length)));
-      }
-      const pick = (this.#starts.length - 1) * length + index - present(this.#starts.at(-1));
-      for (const { strand, lane } of present(this.#users.get(index))) present(this.#picks[strand])[lane] = pick;
-    }
+    this.#plan = new WindowPlan(elements, length, this.#owned);
   }
 
   get count(): number {
-    return this.#starts.length;
+    return this.#plan.starts.length;
   }
 
   /** Under a mask that is not constant, an element's bit must come from exactly one lane. */
   canServe(kind: "load" | "store"): boolean {
     const needsBits = !this.#masksKnown && (kind === "store" || !this.#owned);
-    return this.#whole && !(needsBits && [...this.#users.values()].some((users) => users.length > 1));
+    return this.#whole && !(needsBits && this.#plan.hasShared);
   }
 
   load(): ir.Value[] {
     const { builder } = this.widener;
     const length = ir.laneCount(this.#type);
-    const isSafe = this.#owned || (this.#masksKnown && this.#span[1] - this.#span[0] + 1 >= length);
-    const masks = isSafe ? undefined : this.#masks(this.#sources(), this.#masksKnown);
-    const loaded = this.#starts.map((start, window) =>
+    const isSafe = this.#owned || (this.#masksKnown && this.#plan.staysInside);
+    const masks = isSafe ? undefined : this.#masks(this.#plan.sources(), this.#masksKnown);
+    const loaded = this.#plan.starts.map((start, window) =>
       loadVector(
         builder,
         this.#type,
@@ -123,12 +101,12 @@ export class Windows {
         masks?.[window] ?? ir.allOnes(ir.vectorType(builder.context.i1, length)),
       ),
     );
-    return permute(builder, this.#type, (window) => present(loaded[window]), this.#picks);
+    return permute(builder, this.#type, (window) => present(loaded[window]), this.#plan.picks);
   }
 
   store(values: readonly ir.Value[]): void {
     const { builder } = this.widener;
-    const sources = this.#sources();
+    const sources = this.#plan.sources();
     // Blending before the shuffles spares shuffling the masks too.
     const old = this.#owned && !this.#masksKnown ? this.load() : undefined;
     const masks = this.#masks(sources, this.#masksKnown || this.#owned);
@@ -142,7 +120,7 @@ export class Windows {
       (strand) => present(lengthened[strand]),
       sources,
     ).entries()) {
-      const [pointer, running] = [this.#pointer(present(this.#starts[window])), present(masks[window])];
+      const [pointer, running] = [this.#pointer(present(this.#plan.starts[window])), present(masks[window])];
       if (this.#owned && !isFull(running))
         builder.store(builder.select(running, value, builder.load(this.#type, pointer, 1)), pointer, 1);
       else storeVector(builder, value, pointer, running);
@@ -151,17 +129,6 @@ export class Windows {
 
   #pointer(index: number): ir.Value {
     return this.widener.builder.offset(this.base, BigInt(this.#origin + index * this.#size));
-  }
-
-  /** The inverse of the picks: for each element of each window, the last lane that uses it. */
-  #sources(): Pick[][] {
-    const length = ir.laneCount(this.#type);
-    const sources = this.#starts.map(() => new Array<Pick>(length).fill(NONE));
-    for (const [strand, picks] of this.#picks.entries()) {
-      for (const [lane, pick] of picks.entries())
-        if (pick !== NONE) present(sources[Math.floor(pick / length)])[pick % length] = strand * length + lane;
-    }
-    return sources;
   }
 
   #masks(sources: readonly Pick[][], allRun: boolean): ir.Value[] {
