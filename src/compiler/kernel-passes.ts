@@ -171,6 +171,7 @@ export const KERNEL_PASSES: Pass<KernelState>[] = [
   { name: "inline-bodies", llvm: "always-inline,globaldce" },
   { name: "keep-tallies", when: ({ tallies }) => tallies.length > 0, run: keepTallies },
   { name: "optimise", llvm: `function(mem2reg,${TIDY},${HOIST},${TIDY})` },
+  { name: "drop-dead-stores", when: ({ bodies }) => !!bodies[0]?.lockstep, llvm: "function(dse)" },
   // Where work-items run one at a time, LLVM may still find vectors within one.
   {
     name: "optimise-scalar",

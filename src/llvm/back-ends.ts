@@ -18,8 +18,13 @@ export function backEnds(): string[] {
   return names.trim().split(" ");
 }
 
-/** What LLVM lets be set only for the whole process. The time to schedule a block is cubic in its region of accesses. */
-const OPTIONS = ["-dag-maps-huge-region=64"];
+/** What LLVM lets be set only for the whole process. */
+const OPTIONS = [
+  // The time to schedule a block is cubic in its region of accesses.
+  "-dag-maps-huge-region=64",
+  // A group in lockstep has thousands of loads that a store before them makes needless.
+  "-earlycse-mssa-optimization-cap=20000",
+];
 
 function setOptions(): void {
   const words = ["glasscl", ...OPTIONS].map((word) => Buffer.from(`${word}\0`));

@@ -1,47 +1,68 @@
 /**
- * Makes masks cheap on a CPU that has no mask registers. LLVM packs and unpacks a vector of bits wherever it crosses
- * from one block to another, so it crosses as the lanes that comparisons give: of 32 bits, or of 64 if those fit a register.
+ * Makes masks cheap on a CPU that has no mask registers. LLVM packs and unpacks a vector of bits wherever it is shuffled
+ * or crosses from one block to another. So there it has the lanes that comparisons give:
+ *
+ *   shuffle(%mask)   ->   shuffle(sext %mask) < 0
  *
  * instcombine would undo this, so it runs last.
  */
+import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import { entryOf } from "../../support/maps.js";
 import type { Cpu, KernelState } from "../kernel-state.js";
+import { isMask } from "./mask.js";
 
 export function emulateMasks({ module, builder, cpu }: KernelState): void {
-  for (const func of module.functions().filter((func) => !ir.isDeclaration(func)))
-    widenBetweenBlocks(builder, func, cpu);
+  for (const func of module.functions().filter((func) => !ir.isDeclaration(func))) widenMasks(builder, func, cpu);
 }
 
-function widenBetweenBlocks(builder: ir.Builder, func: ir.Func, cpu: Cpu): void {
-  const { i1, i32, i64 } = builder.context;
-  const isMask = (value: ir.Value) => ir.isVector(ir.typeOf(value)) && ir.elementType(ir.typeOf(value)) === i1;
-  const code = ir.allInstructions(func);
-  const lead = code
-    .filter((value) => ["icmp", "fcmp", "select"].includes(ir.opcode(value)))
-    .map((value) => ir.typeOf(ir.operand(value, 1)))
-    .filter((type) => ir.isVector(type) && ir.elementType(type) !== i1)
-    .reduce((total, type) => total + (builder.module.sizeOf(ir.elementType(type)) === 8 ? 1 : -1), 0);
-  const wideType = (mask: ir.Value) =>
-    ir.typeLike(ir.typeOf(mask), lead > 0 && 8 * ir.laneCount(ir.typeOf(mask)) <= cpu.vectorBytes ? i64 : i32);
-  const masks = code.filter(isMask);
-  const phis = masks.filter((mask) => ir.opcode(mask) === "phi");
-  const uses = masks.map((mask) => ({ mask, users: ir.users(mask).filter(ir.isInstruction) }));
-  const wide = new Map<ir.Value, ir.Value>(phis.map((phi) => [phi, builder.before(phi).phi(wideType(phi))]));
-  const widened = (mask: ir.Value) =>
-    entryOf(wide, mask, () =>
-      (ir.isInstruction(mask) ? builder.after(mask) : builder).cast("sext", mask, wideType(mask)),
-    );
+/** Whether an instruction only moves a mask's lanes. */
+const moves = (mask: ir.Value): boolean =>
+  ["phi", "shufflevector", "insertelement", "freeze"].includes(ir.opcode(mask)) ||
+  (ir.opcode(mask) === "select" && !isMask(ir.operand(mask, 0)));
 
-  for (const phi of phis)
+function widenMasks(builder: ir.Builder, func: ir.Func, cpu: Cpu): void {
+  const { i32, i64 } = builder.context;
+  const code = new Flow(func).blocks.flatMap(ir.instructions);
+  const masks = code.filter(isMask);
+  const compared = masks
+    .filter((mask) => ir.opcode(mask).endsWith("cmp"))
+    .map((mask) => ir.typeOf(ir.operand(mask, 0)));
+  const longs = compared.filter(
+    (type) => builder.module.sizeOf(ir.elementType(type)) === 8 && builder.module.sizeOf(type) <= cpu.vectorBytes,
+  );
+  const wideType = (mask: ir.Value) => ir.typeLike(ir.typeOf(mask), 2 * longs.length > compared.length ? i64 : i32);
+  const uses = masks.map((mask) => ({ mask, users: ir.users(mask).filter(ir.isInstruction) }));
+  const wide = new Map<ir.Value, ir.Value>();
+  const widened = (mask: ir.Value) =>
+    entryOf(wide, mask, () => {
+      if (ir.isArgument(mask)) builder.atStart(func);
+      else if (ir.isInstruction(mask)) builder.after(mask);
+      return builder.cast("sext", mask, wideType(mask));
+    });
+  const move = (mask: ir.Instruction) => {
+    const kind = ir.opcode(mask);
+    if (kind === "phi") return builder.before(mask).phi(wideType(mask));
+    const isLanes = (input: ir.Value, index: number) => isMask(input) || (kind === "insertelement" && index === 1);
+    const inputs = ir.operands(mask).map((input, index) => (isLanes(input, index) ? widened(input) : input));
+    const [a, b, c] = inputs as [ir.Value, ir.Value, ir.Value];
+    builder.before(mask);
+    if (kind === "shufflevector") return builder.shuffle(a, b, ir.shuffleMask(mask));
+    if (kind === "insertelement") return builder.insertElement(a, b, c);
+    return kind === "freeze" ? builder.freeze(a) : builder.select(a, b, c);
+  };
+
+  const movers = new Set(masks.filter(moves));
+  for (const mask of movers) wide.set(mask, move(mask));
+  for (const phi of [...movers].filter((mask) => ir.opcode(mask) === "phi"))
     for (const { value, block } of ir.incoming(phi)) ir.addIncoming(widened(phi), widened(value), block);
   for (const { mask, users } of uses) {
     for (const user of users) {
-      if (ir.opcode(user) === "phi" || (ir.blockOf(user) === ir.blockOf(mask) && ir.opcode(mask) !== "phi")) continue;
+      if (movers.has(user) || (ir.blockOf(user) === ir.blockOf(mask) && !movers.has(mask))) continue;
       const lanes = widened(mask);
       const bits = builder.before(user).icmp("slt", lanes, 0n);
       for (const [index, input] of ir.operands(user).entries()) if (input === mask) ir.setOperand(user, index, bits);
     }
   }
-  for (const phi of phis) ir.replace(phi, ir.poison(ir.typeOf(phi)));
+  for (const mask of movers) ir.replace(mask, ir.poison(ir.typeOf(mask)));
 }

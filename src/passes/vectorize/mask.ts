@@ -14,6 +14,11 @@ export function knownLanes(bits: ir.Value): boolean[] | undefined {
   );
 }
 
+export function isMask(value: ir.Value): boolean {
+  const type = ir.typeOf(value);
+  return ir.isVector(type) && ir.isInteger(ir.elementType(type)) && ir.bitsOf(ir.elementType(type)) === 1;
+}
+
 export const isFull = (bits: ir.Value): boolean => bits === ir.allOnes(ir.typeOf(bits));
 export const isEmpty = (bits: ir.Value): boolean => bits === ir.zero(ir.typeOf(bits));
 

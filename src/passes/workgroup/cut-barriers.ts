@@ -15,8 +15,9 @@ import * as ir from "../../llvm/index.js";
 import { SCRATCH_ALIGNMENT } from "../../opencl/artifact.js";
 import { present } from "../../support/errors.js";
 import { roundUp } from "../../support/sizes.js";
-import type { Body, KernelState } from "../kernel-state.js";
+import type { Body, Cpu, KernelState } from "../kernel-state.js";
 import { isDebugged } from "../scalar/pin-variables.js";
+import { isMask } from "../vectorize/mask.js";
 import { barriersIn, inputOf } from "./bodies.js";
 
 /** The frame begins with an `i32`: this when the block has finished, else the number of the barrier it waits at. */
@@ -44,7 +45,8 @@ export function cutBarriers(state: KernelState): void {
     if (body.suspends) for (const alloca of mirrored) frame.mirror(alloca, barriers);
     for (const barrier of barriers) ir.erase(barrier);
     if (body.suspends) {
-      for (const value of crossing(new Flow(body.func), new Set(resumes))) if (!mirrored.has(value)) frame.save(value);
+      for (const value of crossing(new Flow(body.func), new Set(resumes)))
+        if (!mirrored.has(value)) frame.save(value, state.cpu);
       addResumption(builder, body.func, resumes, frame.pointer, inputOf(state, body.func, "starting"));
       for (const alloca of mirrored) builder.atStart(body.func).move(alloca);
       escapeOnEntry(builder, body.func);
@@ -122,13 +124,18 @@ class Frame {
     }
   }
 
-  save(value: ir.Instruction): void {
+  /** Without mask registers, a mask is kept as the lanes that a comparison gives. */
+  save(value: ir.Instruction, cpu: Cpu): void {
     const { builder } = this;
-    const type = ir.typeOf(value);
+    const isWidened = isMask(value) && cpu.vectorBytes < 64;
+    const type = isWidened ? ir.typeLike(ir.typeOf(value), builder.context.i32) : ir.typeOf(value);
     const align = Math.min(builder.module.alignmentOf(type), FRAME_ALIGNMENT);
     const offset = this.#reserve(builder.module.sizeOf(type), align);
-    this.#replaceEachUse(value, () => builder.load(type, builder.offset(this.pointer, offset), align));
-    builder.after(value).store(value, builder.offset(this.pointer, offset), align);
+    this.#replaceEachUse(value, () => {
+      const saved = builder.load(type, builder.offset(this.pointer, offset), align);
+      return isWidened ? builder.icmp("slt", saved, 0n) : saved;
+    });
+    builder.store(builder.after(value).cast("sext", value, type), builder.offset(this.pointer, offset), align);
   }
 
   #reserve(bytes: number, align: number): bigint {
