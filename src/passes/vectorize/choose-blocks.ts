@@ -30,6 +30,8 @@ const CANDIDATES = 4;
 const CANDIDATE_SPREAD = 1.8;
 /** The same for scalar code. The estimate knows nothing of idle lanes, nor of how far one item overlaps the next. */
 const SCALAR_SPREAD = 3.5;
+/** Below this it wins about half the time, and it is quick to make, so it is the first challenger. */
+const SCALAR_PROMISE = 2.3;
 /** In lockstep, local ids are constants, and more folds away than the estimate can see. */
 const LOCKSTEP_GAIN = 0.7;
 /** The most private memory for a block of several vectors. More would only push the caches' contents out. */
@@ -193,11 +195,14 @@ function rank(state: KernelState, subject: Subject, plain: Plan): Plan[] {
   // The estimate knows nothing of the caches, in which one plain vector sometimes does best.
   const [simplest] = directions.toSorted((a, b) => a.cost - b.cost);
   if (simplest && chosen.length < CANDIDATES && !best.includes(simplest)) chosen.push(simplest);
-  // Nor does it know how cheap spills are in long code, where a second vector often pays.
-  const paired = simplest?.rest.find(({ block }) => block.vectors * block.rows === 2);
-  if (paired && chosen.every(({ block }) => block.vectors * block.rows === 1)) chosen.push(paired);
+  // Nor does it know how cheap spills are in long code, where more vectors often pay.
+  const partsOf = ({ block }: Plan) => block.vectors * block.rows;
+  for (const parts of [2, 4]) {
+    const larger = simplest?.rest.find((plan) => partsOf(plan) === parts);
+    if (larger && chosen.every((plan) => partsOf(plan) < parts)) chosen.push(larger);
+  }
   if (plain.block.lanes === 1 || !holdsSubGroups(state, scalar)) return chosen;
   const scalarRatio = judge(scalar).cost / present(best[0]).cost;
   if (scalarRatio >= SCALAR_SPREAD && !state.mapsRows) return chosen;
-  return chosen.toSpliced(scalarRatio < 1 ? 1 : chosen.length, 0, scalar);
+  return chosen.toSpliced(scalarRatio < SCALAR_PROMISE ? 1 : chosen.length, 0, scalar);
 }

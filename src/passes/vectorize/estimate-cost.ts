@@ -42,9 +42,11 @@ const COST = {
   branch: 2,
   call: 4,
   barrier: 14,
+  spill: 1.5,
 };
 /** How much of a long chain in straight code the CPU cannot hide behind what follows. */
 const EXPOSED_LATENCY = 0.7;
+const WORKING_REGISTERS = 3;
 const GATHER_LATENCY = 60;
 const FAR_BYTES = 512n;
 /** A CPU prefetches about so many sequences of addresses, and a loop that follows more waits for each cache line. */
@@ -114,6 +116,8 @@ class Amount {
 interface Stretch {
   cycles: Amount;
   registers: Amount;
+  /** The registers that pass from one turn to the next. */
+  carried: Amount;
   /** How many long rows of a buffer it walks along at once. */
   streams: Amount;
   latency: number;
@@ -141,10 +145,22 @@ export class CostModel {
 
   cyclesPerItem(block: Block): number {
     const parts = block.vectors * block.rows;
-    const cycles = ({ cycles: own, registers, streams, latency, barriers, diverges, inner }: Stretch): number => {
-      const excess = Math.max(0, registers.at(block) / this.workload.cpu.vectorRegisters - 0.9);
+    const { vectorRegisters } = this.workload.cpu;
+    const cycles = ({
+      cycles: own,
+      registers,
+      carried,
+      streams,
+      latency,
+      barriers,
+      diverges,
+      inner,
+    }: Stretch): number => {
+      const excess = Math.max(0, registers.at(block) / vectorRegisters - 0.9);
+      const spilled = Math.max(0, carried.at(block) + WORKING_REGISTERS - vectorRegisters);
       const throughput =
         own.at(block) * (1 + Math.min(0.6, 1.2 * excess) + Math.min(1, 0.3 * excess)) +
+        COST.spill * spilled +
         (this.lockstep ? 0 : barriers * (COST.barrier + 3 * parts));
       // The more items run together, the longer they wait for the slowest, and the fewer blocks they can skip.
       const waste = diverges && !this.lockstep ? 1 + 0.08 * Math.log2(parts) : 1;
@@ -175,8 +191,12 @@ export class CostModel {
       }
       return own;
     });
+    const carried = new Amount();
+    for (const phi of (loop ? ir.phis(loop.header) : []).filter((phi) => workload.needed.has(phi) && this.#isWide(phi)))
+      carried.add(shapes.of(phi), this.#registers(ir.typeOf(phi)));
     return {
       cycles,
+      carried,
       registers: this.#pressure(code, loop),
       streams: this.#streams(loop),
       latency: this.#latency(blocks.flatMap(ir.instructions), loop),

@@ -39,7 +39,9 @@ const another = (dimension: Dimension): Dimension => (dimension === 0 ? 1 : 0);
 function rowCounts(state: KernelState, across: Dimension): number[] {
   if (!longDimensions(state).includes(across)) return [1];
   const size = sizeOf(state, across);
-  return [...COUNTS, 16].filter((rows) => (hasTileEdge(state) ? rows <= (size ?? rows) : (size ?? 1) % rows === 0));
+  // With 16 registers, six rows of two sums leave just room for what they share.
+  const counts = [...COUNTS, 16, ...(state.cpu.vectorRegisters === 16 ? [6] : [])];
+  return counts.filter((rows) => (hasTileEdge(state) ? rows <= (size ?? rows) : (size ?? 1) % rows === 0));
 }
 
 export const scalarPlan = ({ layout }: KernelState): Plan => ({
