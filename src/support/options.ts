@@ -93,7 +93,7 @@ export const OPTIONS = {
   },
   cpu: {
     type: text("NAME"),
-    help: "generate code for this LLVM CPU, such as x86-64-v3",
+    help: "generate code for this level, from x86-64 to x86-64-v4; running it needs a CPU that reaches it",
     otherwise: "this machine's",
   },
   gpu: {

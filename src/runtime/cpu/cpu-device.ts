@@ -1,4 +1,5 @@
 /** The CPU as a device: code goes through the JIT, and runs on the thread pool. */
+import { checkHostRuns } from "../../compiler/cpu-target.js";
 import { startKernelBuild } from "../../compiler/service/build.js";
 import { loadObject } from "../../llvm/jit.js";
 import { Code } from "../code.js";
@@ -12,6 +13,7 @@ export const CPU: Device = {
   build: startKernelBuild,
 
   load(request, artifact, options) {
+    checkHostRuns(request.cpu);
     const { address, linked, unload } = loadObject(artifact.object, artifact.entry, { debug: request.debug });
     // perf's map cannot say that an address has passed to other code.
     const code = new Code(request, artifact, linked, address, options.perfMap ? () => {} : unload);
