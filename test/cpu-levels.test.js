@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import koffi from "koffi";
+import { buildKernel } from "../dist/compiler/service/build.js";
 import { compile } from "../dist/index.js";
 import { api } from "../dist/llvm/api.js";
 import { hostCpu } from "../dist/llvm/machine.js";
@@ -30,4 +31,26 @@ test("code for a level that the host does not reach is refused, whether it is ne
   }
   program.kernel("k", { cpu: "x86-64" }).runSync(range, { x });
   assert.deepEqual([...x], [3, 6]);
+});
+
+test("AVX-512 code is made for shuffles that leave gaps, as in a reduction of ushort16s", async () => {
+  const digest = Array.from({ length: 16 }, (_, lane) => `total.s${lane.toString(16)} * ${2 * lane + 1}u`);
+  const program = await compile(`kernel void k(global uint* out, int n) {
+    ulong item = get_local_id(1) * 3 + get_local_id(0);
+    local ushort16 shared[15];
+    shared[item] = (ushort)get_global_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint step = 1; step < n; step <<= 1) {
+      if (2 * step * item + step < n) shared[2 * step * item] += shared[2 * step * item + step];
+      barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    ushort16 total = shared[item];
+    out[get_global_id(1) * 129 + get_global_id(0)] = ${digest.join(" + ")}; }`);
+  const [range, args] = [
+    { global: [129, 5], local: [3, 5] },
+    { out: new Uint32Array(645), n: 15 },
+  ];
+  const request = program.kernel("k", { cpu: "x86-64-v4" }).request(range, args, "tuned");
+  for (let candidate = 0, candidates = 1; candidate < candidates; candidate++)
+    ({ candidates } = await buildKernel({ ...request, candidate }, program.options));
 });
