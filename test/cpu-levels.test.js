@@ -54,3 +54,19 @@ test("AVX-512 code is made for shuffles that leave gaps, as in a reduction of us
   for (let candidate = 0, candidates = 1; candidate < candidates; candidate++)
     ({ candidates } = await buildKernel({ ...request, candidate }, program.options));
 });
+
+test("AVX-512 code is made for a shuffle that reads half of a sum of 64 bytes", () => {
+  const mask = Array.from({ length: 64 }, (_, lane) => `i32 ${32 + (lane >> 1)}`);
+  const cwd = scratchFolder({
+    "sum.ll": `define spir_kernel void @k(ptr addrspace(1) %place) {
+      %first = load volatile <64 x i8>, ptr addrspace(1) %place
+      %second = load volatile <64 x i8>, ptr addrspace(1) %place
+      %sum = add <64 x i8> %first, %second
+      %twice = shufflevector <64 x i8> %sum, <64 x i8> poison, <64 x i32> <${mask.join(", ")}>
+      store <64 x i8> %twice, ptr addrspace(1) %place
+      ret void
+    }`,
+  });
+  const words = "opt sum.ll --passes set-target-attributes,fence-shuffles --cpu x86-64-v4 --emit asm".split(" ");
+  assert.match(glasscl(words, { cwd, timeout: 30_000 }).stdout, /vpaddb.*%zmm/);
+});
