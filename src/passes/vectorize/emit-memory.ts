@@ -43,8 +43,8 @@ const REASONS = {
   unknown: "the addresses depend on data, or are not linear in the work-item's id",
 };
 
-/** The most windows for each vector of results that beat a gather, or a scatter. */
-const WINDOWS_PER_VECTOR = { load: 4, store: 8 };
+/** The most windows for each vector of results that beat a gather, or a scatter. Before AVX-512, masked stores are slow. */
+const WINDOWS_PER_VECTOR = { load: 4, store: 8, slowStore: 2 };
 
 /** A larger table beats a gather, but not a vector that a test allows, nor a short vector for each lane. */
 const TINY_TABLE_BYTES = 256;
@@ -188,7 +188,9 @@ export class MemoryEmitter {
     );
     const owned = this.#ownedBytes(site.base);
     const plain = new Windows(this.widener, type, site.base, strands, owned);
-    if (!plain.canServe(kind) || plain.count > WINDOWS_PER_VECTOR[kind] * strands.length) return false;
+    const isMasked = owned === undefined && !strands.every(({ running }) => knownLanes(running));
+    const way = kind === "store" && isMasked && this.widener.cpu.vectorBytes < 64 ? "slowStore" : kind;
+    if (!plain.canServe(kind) || plain.count > WINDOWS_PER_VECTOR[way] * strands.length) return false;
     const mixes = owned === undefined && (plain.count > 1 || this.#builder.module.sizeOf(type) < 4);
     const windows = (mixes && TwinWindows.find(this.widener, type, site.base, strands)) || plain;
     this.widener.remark("shuffled", REASONS.shuffled);
