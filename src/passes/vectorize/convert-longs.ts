@@ -14,7 +14,9 @@ export function longsToDoubles(builder: ir.Builder, longs: ir.Value): ir.Value {
   const high = builder.binary("xor", builder.binary("lshr", longs, 32n), HIGH_WORDS + 2n ** 31n);
   const bias = ir.constantFloat(type, 2 ** 84 + 2 ** 63 + 2 ** 52);
   const upper = builder.binary("fsub", builder.cast("bitcast", high, type), bias);
-  return builder.binary("fadd", upper, builder.cast("bitcast", low, type));
+  const sum = builder.binary("fadd", upper, builder.cast("bitcast", low, type));
+  // Relaxed arithmetic that follows would fold its own constants into the bias, and lose their low bits.
+  return ir.isConstant(sum) ? sum : builder.intrinsic("arithmetic.fence", [sum]);
 }
 
 /** The whole quotients of numbers below 2^52. */

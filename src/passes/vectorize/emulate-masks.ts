@@ -8,9 +8,9 @@
  */
 import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
-import { entryOf } from "../../support/maps.js";
 import type { Cpu, KernelState } from "../kernel-state.js";
 import { isMask } from "./mask.js";
+import { WideLanes } from "./wide-lanes.js";
 
 export function emulateMasks({ module, builder, cpu }: KernelState): void {
   for (const func of module.functions().filter((func) => !ir.isDeclaration(func))) widenMasks(builder, func, cpu);
@@ -23,28 +23,19 @@ const moves = (mask: ir.Value): boolean =>
 
 function widenMasks(builder: ir.Builder, func: ir.Func, cpu: Cpu): void {
   const { i32, i64 } = builder.context;
-  const code = new Flow(func).blocks.flatMap(ir.instructions);
-  const masks = code.filter(isMask);
+  const masks = new Flow(func).blocks.flatMap(ir.instructions).filter(isMask);
   const compared = masks
     .filter((mask) => ir.opcode(mask).endsWith("cmp"))
     .map((mask) => ir.typeOf(ir.operand(mask, 0)));
   const longs = compared.filter(
     (type) => builder.module.sizeOf(ir.elementType(type)) === 8 && builder.module.sizeOf(type) <= cpu.vectorBytes,
   );
-  const wideType = (mask: ir.Value) => ir.typeLike(ir.typeOf(mask), 2 * longs.length > compared.length ? i64 : i32);
+  const wide = new WideLanes(builder, func, 2 * longs.length > compared.length ? i64 : i32, "sext");
   const uses = masks.map((mask) => ({ mask, users: ir.users(mask).filter(ir.isInstruction) }));
-  const wide = new Map<ir.Value, ir.Value>();
-  const widened = (mask: ir.Value) =>
-    entryOf(wide, mask, () => {
-      if (ir.isArgument(mask)) builder.atStart(func);
-      else if (ir.isInstruction(mask)) builder.after(mask);
-      return builder.cast("sext", mask, wideType(mask));
-    });
   const move = (mask: ir.Instruction) => {
     const kind = ir.opcode(mask);
-    if (kind === "phi") return builder.before(mask).phi(wideType(mask));
     const isLanes = (input: ir.Value, index: number) => isMask(input) || (kind === "insertelement" && index === 1);
-    const inputs = ir.operands(mask).map((input, index) => (isLanes(input, index) ? widened(input) : input));
+    const inputs = ir.operands(mask).map((input, index) => (isLanes(input, index) ? wide.of(input) : input));
     const [a, b, c] = inputs as [ir.Value, ir.Value, ir.Value];
     builder.before(mask);
     if (kind === "shufflevector") return builder.shuffle(a, b, ir.shuffleMask(mask));
@@ -53,13 +44,11 @@ function widenMasks(builder: ir.Builder, func: ir.Func, cpu: Cpu): void {
   };
 
   const movers = new Set(masks.filter(moves));
-  for (const mask of movers) wide.set(mask, move(mask));
-  for (const phi of [...movers].filter((mask) => ir.opcode(mask) === "phi"))
-    for (const { value, block } of ir.incoming(phi)) ir.addIncoming(widened(phi), widened(value), block);
+  wide.rebuild(movers, move);
   for (const { mask, users } of uses) {
     for (const user of users) {
       if (movers.has(user) || (ir.blockOf(user) === ir.blockOf(mask) && !movers.has(mask))) continue;
-      const lanes = widened(mask);
+      const lanes = wide.of(mask);
       const bits = builder.before(user).icmp("slt", lanes, 0n);
       for (const [index, input] of ir.operands(user).entries()) if (input === mask) ir.setOperand(user, index, bits);
     }

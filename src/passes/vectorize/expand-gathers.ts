@@ -114,7 +114,8 @@ class Lanes {
     const bits = ir.bitsOf(ir.elementType(type));
     const words = entryOf(this.#words, vector, () => {
       const frozen = builder.freeze(this.#read(vector));
-      // Where LLVM 22 knows some of the bits, it can drop the shifts that part a word's lanes.
+      // LLVM 22 selects `zext(and(trunc word, c))` trusting the `and` to clear the upper half, and then drops the `and` if
+      // known bits show it needless (`shrinkAndImmediate`). It knows no bits of a load, nor of what is behind a fence.
       const opaque = ir.opcode(vector) === "load" && !this.prepare ? frozen : buildFence(builder, frozen);
       return builder.cast("bitcast", opaque, ir.vectorType(i64, ir.totalBits(type) / 64));
     });

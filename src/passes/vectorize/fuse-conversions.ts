@@ -30,7 +30,7 @@ export function fuseConversions({ module, builder, cpu }: KernelState): void {
     const convert = CONVERSIONS[lanes];
     if (!x || !finish || !convert || 4 * lanes > cpu.vectorBytes || (lanes === 1 && ir.isVector(ir.typeOf(x))))
       continue;
-    ir.replace(select, finish(convert(builder.before(select), x)));
+    ir.replace(select, finish(convert(builder, x)));
   }
 }
 
@@ -55,11 +55,11 @@ function readConversion(builder: ir.Builder, value: ir.Value): Conversion | unde
   );
 }
 
-/** The conversion that a `select` guards. */
-function conversionIn(builder: ir.Builder, select: ir.Value): Conversion | undefined {
+/** The conversion that a `select` guards. The builder is left before it, since not all constants fold. */
+function conversionIn(builder: ir.Builder, select: ir.Instruction): Conversion | undefined {
   const [test, converted, otherwise] = ir.operands(select) as [ir.Value, ir.Value, ir.Value];
   if (ir.opcode(test) !== "fcmp" || ir.floatPredicate(test) !== "olt" || !ir.isConstant(otherwise)) return undefined;
-  const conversion = readConversion(builder, converted);
+  const conversion = readConversion(builder.before(select), converted);
   if (!conversion) return undefined;
   const [{ x, finish }, size] = [conversion, ir.operand(test, 0)];
   // instcombine drops the `fabs` of what cannot be negative.

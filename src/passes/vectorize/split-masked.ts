@@ -47,8 +47,8 @@ export function splitMasked({ module, builder, cpu }: KernelState): void {
 function inPieces(builder: ir.Builder, access: Access, running: readonly boolean[], isLoad: boolean): void {
   const type = ir.typeOf(access.value);
   const size = builder.module.sizeOf(ir.elementType(type));
-  let vector = isLoad && ir.isUndefined(access.value) ? ir.zero(type) : access.value;
-  if (isLoad && !ir.isConstant(vector)) vector = builder.freeze(vector);
+  // One lane of poison would spoil its whole piece.
+  let vector = ir.isUndefined(access.value) ? ir.zero(type) : builder.freeze(access.value);
   const visit = (first: number, count: number): void => {
     const lanes = running.slice(first, first + count);
     if (!lanes.includes(true)) return;
@@ -63,7 +63,6 @@ function inPieces(builder: ir.Builder, access: Access, running: readonly boolean
       vector = builder.cast("bitcast", builder.insertElement(pieces, builder.load(piece, pointer, 1), lane), type);
     else builder.store(builder.extractElement(pieces, lane), pointer, 1);
   };
-  if (!isLoad) vector = builder.freeze(vector);
   visit(0, powerOfTwoAbove(running.length));
   if (isLoad) ir.replaceUses(access.instruction, vector);
   ir.erase(access.instruction);

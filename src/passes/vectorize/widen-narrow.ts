@@ -9,8 +9,8 @@
 import { Flow } from "../../analysis/flow.js";
 import * as ir from "../../llvm/index.js";
 import { present } from "../../support/errors.js";
-import { entryOf } from "../../support/maps.js";
 import type { KernelState } from "../kernel-state.js";
+import { WideLanes } from "./wide-lanes.js";
 
 /** What an operation needs in its operands' upper bits. */
 type Upper = "any" | "zeros" | "signs";
@@ -58,22 +58,20 @@ export function widenNarrow({ module, builder, cpu }: KernelState): void {
       for (const value of web) seen.add(value);
       if ([...web].reduce((total, value) => total + gain(value), 0) > 0) for (const value of web) chosen.add(value);
     }
-    rewrite(builder, new Set([...members].filter((value) => chosen.has(value)).filter(ir.isInstruction)), isNarrow);
+    const inOrder = [...members].filter((value) => chosen.has(value)).filter(ir.isInstruction);
+    rewrite(builder, new WideLanes(builder, func, builder.context.i32, "zext"), new Set(inOrder), isNarrow);
   }
 }
 
-/** Each of `members` comes after its operands, unless it is a phi. */
-function rewrite(builder: ir.Builder, members: Set<ir.Instruction>, isNarrow: (value: ir.Value) => boolean): void {
-  const wideType = (value: ir.Value) => ir.typeLike(ir.typeOf(value), builder.context.i32);
-  const wide = new Map<ir.Value, ir.Value>();
-  const widened = (value: ir.Value) =>
-    entryOf(wide, value, () => {
-      if (ir.isInstruction(value)) builder.after(value);
-      else if (ir.isArgument(value)) builder.atStart(ir.functionOfParameter(value));
-      return builder.cast("zext", value, wideType(value));
-    });
+function rewrite(
+  builder: ir.Builder,
+  wide: WideLanes,
+  members: Set<ir.Instruction>,
+  isNarrow: (value: ir.Value) => boolean,
+): void {
+  const isMember = (value: ir.Value) => members.has(value as ir.Instruction);
   const fill = (value: ir.Value, upper: Upper) => {
-    const [lanes, bits] = [present(wide.get(value)), BigInt(ir.bitsOf(ir.elementType(ir.typeOf(value))))];
+    const [lanes, bits] = [wide.of(value), BigInt(ir.bitsOf(ir.elementType(ir.typeOf(value))))];
     if (upper === "any") return lanes;
     if (upper === "zeros") return builder.binary("and", lanes, (1n << bits) - 1n);
     return builder.binary("ashr", builder.binary("shl", lanes, 32n - bits), 32n - bits);
@@ -81,15 +79,16 @@ function rewrite(builder: ir.Builder, members: Set<ir.Instruction>, isNarrow: (v
 
   const build = (member: ir.Instruction): ir.Value => {
     const [code, kind] = [ir.opcode(member), kindOf(member)];
-    const type = isNarrow(member) ? wideType(member) : ir.typeOf(member);
-    if (code === "phi") return builder.before(member).phi(type);
+    const type = isNarrow(member) ? wide.typeOf(member) : ir.typeOf(member);
     const inputs = code === "call" ? ir.callArguments(member) : ir.operands(member);
-    inputs.filter(isNarrow).forEach(widened);
+    for (const input of inputs.filter(isNarrow)) wide.of(input);
     builder.before(member);
     const upper = code === "icmp" && ir.intPredicate(member).startsWith("s") ? "signs" : present(NEEDS[kind]);
-    const values = inputs.map((input, index) =>
-      isNarrow(input) ? fill(input, index === 1 && ["shl", "ashr"].includes(code) ? "zeros" : upper) : input,
-    );
+    const values = inputs.map((input, index) => {
+      if (isNarrow(input)) return fill(input, index === 1 && ["shl", "ashr"].includes(code) ? "zeros" : upper);
+      // A truncation's input stands in for it, so that must not be one of those that go.
+      return isMember(input) ? wide.of(input) : input;
+    });
     const [a, b, c] = values as [ir.Value, ir.Value, ir.Value];
     if (ir.isBinary(code)) return builder.binary(code, a, b);
     if (code === "call") return builder.intrinsic(kind, values);
@@ -102,12 +101,8 @@ function rewrite(builder: ir.Builder, members: Set<ir.Instruction>, isNarrow: (v
     return builder.resize(a, type, code === "sext" ? "sext" : "zext");
   };
 
-  for (const member of members) wide.set(member, build(member));
-  for (const phi of [...members].filter((member) => ir.opcode(member) === "phi"))
-    for (const { value, block } of ir.incoming(phi)) ir.addIncoming(widened(phi), widened(value), block);
-  const isInner = (member: ir.Instruction) => ir.users(member).every((user) => members.has(user as ir.Instruction));
-  const outer = [...members].filter((member) => !isNarrow(member) || !isInner(member));
-  for (const member of outer)
-    ir.replaceUses(member, builder.after(member).cast("trunc", widened(member), ir.typeOf(member)));
+  wide.rebuild(members, build);
+  for (const member of [...members].filter((member) => !isNarrow(member) || !ir.users(member).every(isMember)))
+    ir.replaceUses(member, builder.after(member).cast("trunc", wide.of(member), ir.typeOf(member)));
   for (const member of members) ir.replace(member, ir.poison(ir.typeOf(member)));
 }
