@@ -34,7 +34,7 @@ test("a seed always gives the same kernel, and the kernels have every feature", 
   const features = [
     ...["barrier(", "goto ", "switch (", "continue;", "do {", ") return;", "union {", "typedef struct", "function"],
     ...["constant ", "  local ", "atomic_cmpxchg", "clamp(", "vload", "16)(", "double", "half", "(ushort)(", "_MEM_"],
-    ...["int2 at", "uchar4 pixel", "uchar* pixel", " + 0.5f;", "as_int((uint)(", "} while (as_"],
+    ...["int2 at", "uchar4 pixel", "uchar* pixel", " + 0.5f;", "as_int((uint)(", "} while (as_", "15ul & ", " * 0.7f"],
     ...['"same"', '"offset"', "CL2.0", "reqd_work_group_size", '"local":[1024]', '"local":[16,16]', ":null"],
   ];
   assert.deepEqual(

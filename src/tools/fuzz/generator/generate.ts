@@ -14,7 +14,7 @@ import { compare, extentOf, size } from "./indices.js";
 import { channels, coordinates, quantise, resample } from "./pixels.js";
 import { chooseSizes, declareIds, type Sizes } from "./ranges.js";
 import { rowAgain, rowMap, rowScan, triangle } from "./rows.js";
-import { cheapBranches, longDivision, stridedLoop, wrappingLoop } from "./short-forms.js";
+import { cheapBranches, longConversion, longDivision, narrowLoop, stridedLoop, wrappingLoop } from "./short-forms.js";
 import { INTEGERS, type Type, typeOf, UINT } from "./types.js";
 import { array, assignment, call, pointer, struct, table, union, variable, variablePlace } from "./variables.js";
 
@@ -64,6 +64,9 @@ const SHORT = [
   wrappingLoop,
   resample,
   longDivision,
+  longConversion,
+  narrowLoop,
+  narrowLoop,
 ];
 const TOGETHER = [barrier, barrier, exchange, exchange, exchange, tile, ownRows, pingPong, groupAtomics];
 

@@ -1,4 +1,4 @@
-/** Branches, loops and divisions that are small enough to get a shorter form. */
+/** Branches, loops, divisions and conversions that are small enough to get a shorter form. */
 import { code, type Node, type Part, statement } from "../tree.js";
 import { observe, readInput } from "./buffers.js";
 import { times } from "./dice.js";
@@ -90,4 +90,48 @@ export function longDivision(scope: Scope): Node | undefined {
     code`${cast}(${readInput(scope, ulong, id)} * 0x9e3779b97f4a7c15ul >> ${dice.pick(shifts)})`;
   const result = code`(ulong)(${operand([11, 12, 12, 30])} ${dice.pick(["/", "%"])} (${operand([12, 13, 40, 60])} + 1))`;
   return statement(observe(scope, result, ulong));
+}
+
+/** Converts longs of every size to doubles. Many lie on a tie between two, or next to one. */
+export function longConversion(scope: Scope): Node | undefined {
+  if (!inKernel(scope) || scope.draft.traits.portable) return undefined;
+  const { dice } = scope;
+  const read = readInput(scope, typeOf("ulong"), dice.pick(scope.ids));
+  const kept = dice.pick(["~0ul", "~0x1feul", "0x8000000180000001ul", "0xfffful"]);
+  const bits = code`(${read} * 0x9e3779b97f4a7c15ul & ${kept})`;
+  const long = code`${dice.pick(["(long)", "(long)~", ""])}${bits} >> ${dice.pick([0, 0, 1, 9, 31])}`;
+  return statement(observe(scope, code`(double)(${long})`, typeOf("double")));
+}
+
+/** Chars and shorts that a loop carries through arithmetic, comparisons and selects. */
+export function narrowLoop(scope: Scope): Node | undefined {
+  if (!inKernel(scope)) return undefined;
+  const { dice, draft } = scope;
+  const types = times(2, () => typeOf(dice.pick(["char", "uchar", "short", "ushort"])));
+  const variables = times(3, () => ({ name: draft.name("c"), type: dice.pick(types) }));
+  const [turn, any] = [draft.name("k"), () => dice.pick(variables).name];
+  const value = (type: string) => {
+    const operand = () => `(${type})${dice.chance(0.8) ? any() : dice.between(-3, 200)}`;
+    return dice.oneOf(
+      () => `(uint)${any()} ${dice.pick(["+", "-", "*", "^", "&", "|"])} ${operand()}`,
+      () => `${dice.pick([`${any()} >>`, `(uint)${any()} <<`])} ${dice.pick(["1", "5", `(${any()} & 7)`])}`,
+      () => `${dice.pick(["min", "max", "sub_sat", "add_sat"])}(${operand()}, ${operand()})`,
+      () => `abs(${operand()})`,
+      !draft.traits.portable && (() => `${operand()} * 0.7f`),
+    );
+  };
+  const step = () => {
+    const { name, type } = dice.pick(variables);
+    const arm = () => `(${type.name})(${value(type.name)})`;
+    const test = `${any()} ${dice.pick(["<", ">=", "==", "&"])} ${any()}`;
+    return statement(code`${name} = ${dice.chance(0.6) ? `${test} ? ${arm()} : ${arm()}` : arm()};`);
+  };
+  const declarations = variables.map(
+    ({ name, type }) => code`${type.name} ${name} = ${readInput(scope, type, dice.pick(scope.ids))};\n`,
+  );
+  const turns = size(scope, turnsWithin(scope, 5)).text;
+  const test = code`${turn} < ${turns}${dice.chance(0.5) ? ` && ${any()} & 6` : ""}`;
+  const sum = `(${variables.map(({ name }, at) => `(uint)${name} * ${3 ** (5 * at)}`).join(" + ")})`;
+  return statement(code`${declarations}for (int ${turn} = 0; ${test}; ${turn}++) {${times(dice.between(2, 5), step)}
+    }${observe(scope, sum, UINT)}`);
 }
