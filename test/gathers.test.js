@@ -1,6 +1,6 @@
 /** One or two small kernels for each way to avoid a gather, a scatter or a division for each lane. */
 import assert from "node:assert/strict";
-import { filled, scrambled, sum, testTechniques } from "./support/techniques.js";
+import { filled, scrambled, sum, testTechniques, vectorBytes } from "./support/techniques.js";
 
 const count = ({ remarks }, pattern) => remarks.filter(({ reason }) => pattern.test(reason)).length;
 /** Only AVX-512 has sixteen lanes. */
@@ -15,7 +15,7 @@ function scattersInLoop({ text }) {
   assert.match(text, /cttz/);
   assert.doesNotMatch(text, /masked\.scatter/);
 }
-const dividesDoubles = ({ text, artifact }) => assert.equal(/fdiv <\d+ x double>/.test(text), hasAvx512(artifact));
+const dividesDoubles = ({ text }) => assert.equal(/fdiv <\d+ x double>/.test(text), vectorBytes >= 32);
 
 /** Each pair fills a vector, so that it alone decides how that is divided. Then they are mixed. */
 function divisions(Type, numbers) {

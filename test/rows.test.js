@@ -1,6 +1,6 @@
 /** One small kernel for each way in which work-items' own rows are kept from becoming gathers. */
 import assert from "node:assert/strict";
-import { filled, scrambled, sum, testTechniques } from "./support/techniques.js";
+import { filled, scrambled, sum, testTechniques, vectorBytes } from "./support/techniques.js";
 
 /** A test that is too long for LLVM to move to the end of its loop. */
 const LONG_TEST =
@@ -139,7 +139,12 @@ testTechniques({
         return at % 50 < turns ? Math.floor(at / 100) * 50 + (at % 50) : 0;
       },
     ],
-    shows: ({ kinds }) => assert.ok(kinds.includes("scatter")),
+    // The store to `out` goes straight there, and through no private array. Eight lanes take a window each.
+    shows: ({ artifact: { remarks } }) =>
+      assert.deepEqual(
+        remarks.filter(({ location }) => location?.line === 8).map(({ kind }) => kind),
+        [vectorBytes === 64 ? "scatter" : "shuffled"],
+      ),
   },
   "neighbours go through a triangular loop with one count": {
     kernel: `(global const int* in, global int* out, int n) {

@@ -1,9 +1,7 @@
 /** One small kernel for each technique that gives a common idiom a shorter form. */
 import assert from "node:assert/strict";
-import { findCpu } from "../dist/compiler/cpu-target.js";
-import { clamp, filled, scrambled, sum, testTechniques } from "./support/techniques.js";
+import { clamp, filled, scrambled, sum, testTechniques, vectorBytes } from "./support/techniques.js";
 
-const { vectorBytes } = findCpu(undefined).cpu;
 const hasAvx512 = vectorBytes === 64;
 const level = (x) => (Number.isNaN(x) ? 0 : Math.trunc(clamp(x, 0, 1) * 255 + 0.5));
 const ODD = [Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY, 3e38, -3e38];
@@ -102,8 +100,11 @@ testTechniques({
     args: { in: filled(Int32Array, 512, (i) => i + 1), places: filled(Int32Array, 512, scrambled(512)) },
     out: [512, (i, { places }) => places[i] + 1 + places[places[i]]],
     shows: ({ text }) => {
-      const blocks = text.split("\n\n").filter((block) => /call .*masked\.gather/.test(block));
-      assert.ok(blocks.length > 1 && blocks.every((block) => / = sext <\d+ x i32>/.test(block)));
+      const [gather, narrowIndices] = hasAvx512
+        ? [/call .*masked\.gather/, / = sext <\d+ x i32>/]
+        : [/insertelement <\d+ x i32> .*, i32 3,/, / = freeze <\d+ x i32>/];
+      const blocks = text.split("\n\n").filter((block) => gather.test(block));
+      assert.ok(blocks.length > 1 && blocks.every((block) => narrowIndices.test(block)));
     },
   },
   "fmax ends in a select on one comparison": {

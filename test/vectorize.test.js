@@ -78,9 +78,10 @@ const CASES = {
       int x = get_global_id(0), y = get_global_id(1), s = 0;
       for (int k = 0; k < n; k++) s += a[y * n + k] * b[k * n + x];
       out[y * n + x] = s; }`,
-    range: { global: [67, 67] },
-    args: { a: filled(Int32Array, 67 * 67, scrambled(9)), b: filled(Int32Array, 67 * 67, scrambled(7)), n: 67 },
-    out: [67 * 67, (i, { a, b, n }) => sum(n, (k) => a[Math.floor(i / n) * n + k] * b[k * n + (i % n)])],
+    // A shorter row could be one block.
+    range: { global: [131, 131] },
+    args: { a: filled(Int32Array, 131 * 131, scrambled(9)), b: filled(Int32Array, 131 * 131, scrambled(7)), n: 131 },
+    out: [131 * 131, (i, { a, b, n }) => sum(n, (k) => a[Math.floor(i / n) * n + k] * b[k * n + (i % n)])],
     shows: ({ artifact }) => assert.ok(artifact.block.rows > 1),
   },
   "struct fields are loaded and stored with shuffles": {
