@@ -4,14 +4,14 @@ import type { Builder } from "./builder.js";
 import {
   appendBlock,
   blockValue,
+  collect,
   firstOrdinary,
   functionOf,
-  instructions,
   moveBlockAfter,
   phis,
   successors,
 } from "./functions.js";
-import { addIncoming, blockOf, type Incoming, incoming, opcode, replace } from "./instructions.js";
+import { addIncoming, blockOf, type Incoming, incoming, next, opcode, replace } from "./instructions.js";
 import { nearestLocation } from "./locations.js";
 import { nameOf, replaceUses, typeOf } from "./values.js";
 
@@ -47,10 +47,10 @@ export function splitBefore(builder: Builder, instruction: Instruction, name = "
   const tail = appendBlock(functionOf(head), name);
   moveBlockAfter(tail, head);
   renameInPhis(builder, head, tail);
-  const all = instructions(head);
+  const rest = collect(instruction, next);
   builder.atEnd(tail, location);
   // An alloca is a fixed part of the frame only while it stays in the entry block.
-  for (const moved of all.slice(all.indexOf(instruction))) if (opcode(moved) !== "alloca") builder.move(moved);
+  for (const moved of rest) if (opcode(moved) !== "alloca") builder.move(moved);
   builder.atEnd(head, location);
   return tail;
 }
