@@ -170,6 +170,7 @@ function quickTournament(request, load = () => {}) {
   return (seconds) => {
     for (let turn = 0; turn < 100 * seconds; turn++) {
       tournament.advance();
+      if (!tournament.code) continue;
       const workSeconds = 1 / (1 + tournament.code.request.candidate);
       tournament.record(tournament.code, { seconds: 0.01, workSeconds, units: 1 }, 1, 1);
     }
@@ -186,6 +187,18 @@ test("a challenger that fails to compile is paid for like any other", (context) 
   context.mock.method(process, "emitWarning", () => {});
   const run = quickTournament(requestOfSize(78), ({ candidate }) => assert.equal(candidate, 0));
   assert.deepEqual([run(4), run(3)], ["0,1", "0,1,2"]);
+});
+
+test("a challenger that failed is not asked for by the next process", (context) => {
+  context.mock.method(process, "emitWarning", () => {});
+  const run = () => quickTournament(requestOfSize(80), ({ candidate }) => assert.notEqual(candidate, 3))(12);
+  assert.deepEqual([run(), run()], ["0,1,2,3", "2"]);
+});
+
+test("if the first tuned code fails to compile, one other candidate is tried", (context) => {
+  context.mock.method(process, "emitWarning", () => {});
+  assert.equal(quickTournament(requestOfSize(81), ({ candidate }) => assert.notEqual(candidate, 0))(12), "0,1,2,3");
+  assert.equal(quickTournament(requestOfSize(82), () => assert.fail())(12), "0,1");
 });
 
 test("a process that is behind does not undo what another has found", () => {

@@ -164,6 +164,7 @@ export class Tournament {
       // The code that is running is right, so a launch need not fail for want of better.
       const reason = error instanceof Error ? error.message : String(error);
       process.emitWarning(`glasscl could not tune the kernel ${request.kernel.name}: ${reason}`);
+      this.#passOver(request);
       return;
     }
     const loading = (performance.now() - compiled) / 1000;
@@ -175,8 +176,17 @@ export class Tournament {
     } else {
       this.#champion = { code, best: Number.POSITIVE_INFINITY };
       this.#candidates = code.artifact.candidates;
+      this.#untried = Math.max(this.#untried, (request.candidate ?? 0) + 1);
       if (this.#untried === 1) this.#remember();
     }
+  }
+
+  /** A challenger that failed is not tried again. If the first code failed, one other candidate gets its place. */
+  #passOver({ candidate = 0 }: KernelRequest): void {
+    if (this.#champion) {
+      this.#untried = candidate + 1;
+      this.#remember();
+    } else if (this.#candidates === 1) this.#candidates = this.#nextCandidate + 1;
   }
 
   #judge(champion: Contender, challenger: Contender): void {
