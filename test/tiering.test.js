@@ -40,7 +40,7 @@ test("the first launch is quick, and a hot kernel is tuned on all that stays the
   const kernel = fresh();
   const first = launch(kernel);
   assert.deepEqual([first.tier, first.request.facts, first.settled], ["quick", { compact: true }, false]);
-  const [{ request, candidate }] = settle(kernel, () => ({}));
+  const [{ request }] = settle(kernel, () => ({}));
   assert.deepEqual(request.facts, {
     compact: true,
     evenGroups: true,
@@ -53,13 +53,13 @@ test("the first launch is quick, and a hot kernel is tuned on all that stays the
   });
   for (const other of [{ step: 5 }, { size: 100 }, { aliased: true }])
     assert.equal(launch(kernel, other).tier, "quick");
-  assert.equal(settle(fresh(), () => ({}))[0].candidate, candidate);
 });
 
 test("a launch that has been tuned for gets that code from the cache at once", () => {
-  const [{ request }] = settle(fresh(), () => ({ size: 1 << 16, turns: 3 }));
+  // Large enough for every candidate to be timed, which leaves the next tournament none to try.
+  const [{ request, candidate }] = settle(fresh(), () => ({ size: 1 << 16, turns: 3 }));
   const first = launch(fresh(), { size: 1 << 16, turns: 3 });
-  assert.deepEqual([first.tier, first.request], ["tuned", request]);
+  assert.deepEqual([first.tier, first.request, first.candidate], ["tuned", request, candidate]);
   assert.equal(launch(fresh(), { size: 1 << 16, turns: 5 }).tier, "quick");
 });
 
